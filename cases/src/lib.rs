@@ -1,0 +1,14 @@
+//! The requirement catalogue, the scenarios that drive a target, and the checks that judge a transcript. No I/O.
+
+pub mod catalogue;
+pub mod checks;
+pub mod evidence;
+pub mod input;
+mod judge;
+pub mod report;
+pub mod scenario;
+pub mod selection;
+pub mod verdict;
+
+pub use judge::judge;
+pub use report::Report;

@@ -1,0 +1,8 @@
+//! What travels between servers, hosts and views, and how a run records it. No I/O.
+
+pub mod apps;
+pub mod csp;
+pub mod text;
+pub mod transcript;
+
+pub use transcript::Transcript;

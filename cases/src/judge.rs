@@ -1,0 +1,89 @@
+//! From a transcript to a report. A live run and `replay` share this one judge.
+
+use std::collections::{BTreeSet, HashMap};
+
+use wire::Transcript;
+use wire::transcript::{Obstacle, RunFact};
+
+use crate::report::{self, CheckResult, Outcome, Report};
+use crate::selection::{SelectionError, Selector};
+use crate::{catalogue, checks};
+
+pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
+    let header = &transcript.header;
+    let selector = Selector::new(&header.selection)?;
+    let mut results = merge_revisions(checks::run(transcript));
+    let revisions: BTreeSet<_> = results.iter().flat_map(|result| result.revisions.iter().cloned()).collect();
+    results.retain(|result| catalogue::find(&result.id).is_some_and(|requirement| selector.selects(requirement)));
+    results.sort_by(|a, b| (&a.id, &a.subject, a.outcome).cmp(&(&b.id, &b.subject, b.outcome)));
+    for result in results.iter_mut().filter(|result| result.outcome.is_finding()) {
+        let words = header.rerun.iter().map(String::as_str).chain(["--only", &result.id]);
+        result.rerun = rerun_command(words.collect());
+    }
+    let mut obstacles: Vec<_> = transcript
+        .run_facts()
+        .filter_map(|fact| match fact {
+            RunFact::Obstacle(obstacle) => Some(obstacle.clone()),
+            _ => None,
+        })
+        .collect();
+    if obstacles.is_empty() {
+        obstacles.extend(unmet_requirement(&selector, &results));
+    }
+    Ok(Report {
+        format: report::FORMAT,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        target: header.target.clone(),
+        started: header.started.clone(),
+        seconds: transcript.events.last().map_or(0.0, |event| event.ms as f64 / 1000.0),
+        revisions: revisions.into_iter().collect(),
+        deny_warnings: header.selection.deny_warnings,
+        obstacles,
+        maturity: None,
+        results,
+    })
+}
+
+/// Quotes the words for a shell, with the last two moved ahead of any `--`, after which they would
+/// belong to the server's command.
+fn rerun_command(mut words: Vec<&str>) -> Option<String> {
+    if let Some(dashes) = words.iter().position(|word| *word == "--") {
+        words[dashes..].rotate_right(2);
+    }
+    shlex::try_join(words).ok()
+}
+
+/// One cause gives one finding: the same outcome in both eras becomes one result that names both,
+/// and a rule that applies in one era is not also reported as not applicable in the other.
+fn merge_revisions(results: Vec<CheckResult>) -> Vec<CheckResult> {
+    let mut merged: Vec<CheckResult> = Vec::new();
+    let mut index: HashMap<_, usize> = HashMap::new();
+    for result in results {
+        let at = *index.entry((result.id.clone(), result.subject.clone(), result.outcome)).or_insert(merged.len());
+        match merged.get_mut(at) {
+            Some(first) => first.revisions.extend(result.revisions),
+            None => merged.push(result),
+        }
+    }
+    let applied: BTreeSet<_> =
+        merged.iter().filter(|result| result.outcome != Outcome::NotApplicable).map(|r| r.id.clone()).collect();
+    merged.retain(|result| {
+        result.outcome != Outcome::NotApplicable || result.revisions.is_empty() || !applied.contains(&result.id)
+    });
+    merged
+}
+
+/// `--require` asks for a verdict, so a check that was skipped or left partly unexercised stops the run.
+fn unmet_requirement(selector: &Selector, results: &[CheckResult]) -> Option<Obstacle> {
+    let unmet = |id: &&str| {
+        let mut own = results.iter().filter(|result| result.id == *id).peekable();
+        let unselected_profile = catalogue::find(id).is_some_and(|r| r.profile().is_some());
+        (own.peek().is_none() && !unselected_profile) || own.any(|result| result.outcome == Outcome::NotExercised)
+    };
+    let ids: Vec<_> = checks::ids().filter(|id| selector.requires(id)).filter(unmet).collect();
+    let help = results.iter().filter(|result| ids.contains(&result.id.as_str())).find_map(|r| r.help.clone());
+    (!ids.is_empty()).then(|| Obstacle {
+        help,
+        ..Obstacle::new(format!("required, but not exercised: {}", wire::text::clip(&ids.join(", "), 400)))
+    })
+}

@@ -1,0 +1,87 @@
+//! The `expect` step.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json_path::JsonPath;
+use wire::text::clip;
+
+/// Without `text`, `message` or `call`, the condition is about the last reply.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    /// Wait until the view shows this text.
+    pub text: Option<String>,
+    /// Wait until the view sends a bridge message with this method.
+    pub message: Option<String>,
+    /// Wait until the view calls this tool. Naming it here permits the call.
+    pub call: Option<String>,
+    /// A JSONPath into the JSON-RPC message, which has to select something.
+    pub path: Option<String>,
+    /// The value at `path`.
+    #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
+    pub equals: Option<Value>,
+    /// Text within the value at `path`.
+    pub contains: Option<String>,
+    /// Require that `path` selects nothing.
+    #[serde(default)]
+    pub absent: bool,
+}
+
+fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+pub(super) fn parse_path(path: &str) -> Result<JsonPath, String> {
+    JsonPath::parse(path).map_err(|error| format!("`{path}` is not a JSONPath such as $.result.content: {error}"))
+}
+
+/// What `path` selects in `message`.
+pub fn select<'a>(path: &str, message: &'a Value) -> Result<Vec<&'a Value>, String> {
+    Ok(parse_path(path)?.query(message).all())
+}
+
+impl Expect {
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let subjects = [&self.text, &self.message, &self.call].into_iter().flatten().count();
+        let conditions = [self.equals.is_some(), self.contains.is_some(), self.absent].into_iter().filter(|on| *on);
+        match (&self.path, conditions.count()) {
+            _ if subjects > 1 => Err("give only one of `text`, `message` and `call`".to_owned()),
+            (_, 2..) => Err("give only one of `equals`, `contains` and `absent`".to_owned()),
+            (Some(_), _) if self.text.is_some() => Err("`path` does not go with `text`".to_owned()),
+            (Some(path), _) => parse_path(path).map(drop),
+            (None, 1) => Err("`equals`, `contains` and `absent` need a `path`".to_owned()),
+            (None, _) if subjects == 0 => Err("`expect` needs `text`, `message`, `call` or `path`".to_owned()),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// Whether `message` meets the condition on `path`; if not, how it differs.
+    pub fn holds_for(&self, message: &Value) -> Result<(), String> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let selected = select(path, message)?;
+        let Some(first) = selected.first() else {
+            return if self.absent { Ok(()) } else { Err(format!("{path} selects nothing")) };
+        };
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let expected = match (&self.equals, &self.contains) {
+            _ if self.absent => "nothing".to_owned(),
+            (Some(value), _) if !selected.iter().any(|found| same(found, value)) => value.to_string(),
+            (_, Some(part)) if !selected.iter().any(|found| text(found).contains(part)) => format!("text with {part:?}"),
+            _ => return Ok(()),
+        };
+        Err(format!("{path} is {}, expected {}", clip(&first.to_string(), 160), clip(&expected, 160)))
+    }
+}
+
+/// JSON equality, under which 2 and 2.0 are one number.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
+        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same(x, y)),
+        (Value::Object(x), Value::Object(y)) => {
+            x.len() == y.len() && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| same(x, y)))
+        }
+        _ => a == b,
+    }
+}

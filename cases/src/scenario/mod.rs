@@ -1,0 +1,101 @@
+//! Scenarios: flat lists of steps that drive a target. Built-in ones and users' share this loader.
+
+mod expect;
+pub mod server;
+mod variables;
+
+pub use expect::{Expect, select};
+pub use variables::Variables;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_saphyr::Spanned;
+
+use crate::input::{self, InputError};
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub name: String,
+    pub file: String,
+    pub scope: server::Scope,
+    pub steps: Vec<StepAt>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StepAt {
+    pub step: Step,
+    pub line: u64,
+    /// That line of the file.
+    pub source: String,
+}
+
+/// A scenario for mcp-apps-test: steps that are played in order until one is not met.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Scenario")]
+struct Document {
+    /// Names the scenario in reports. The default is the file's path.
+    name: Option<String>,
+    #[serde(default)]
+    scope: server::Scope,
+    #[schemars(with = "Vec<Step>")]
+    steps: Vec<Spanned<Step>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    /// Call a tool and wait for its reply.
+    Call(server::Call),
+    /// Send any request to the server and wait for its reply.
+    Request(server::Request),
+    /// Stop the scenario unless something holds.
+    Expect(Expect),
+    /// Name values of the last message by JSONPath, for use as `{name}` in later steps.
+    Capture(BTreeMap<String, String>),
+}
+
+impl Step {
+    fn validate(&self) -> Result<(), String> {
+        match self {
+            Self::Expect(expect) => expect.validate(),
+            Self::Capture(paths) => paths.values().try_for_each(|path| expect::parse_path(path).map(drop)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The scenarios of one file, which `---` lines separate.
+pub fn load(path: &str, text: &str) -> Result<Vec<Scenario>, InputError> {
+    let documents: Vec<Document> = input::from_yaml(path, text)?;
+    if documents.is_empty() || documents.iter().any(|document| document.steps.is_empty()) {
+        return Err(InputError::at(path, text, 1, "a scenario needs `steps`, with at least one step"));
+    }
+    let locate = |step: Spanned<Step>| {
+        let line = step.referenced.line();
+        step.value.validate().map_err(|message| InputError::at(path, text, line, message))?;
+        Ok(StepAt { step: step.value, line, source: input::line_of(text, line) })
+    };
+    let several = documents.len() > 1;
+    let scenario = |(number, document): (usize, Document)| {
+        Ok(Scenario {
+            name: document.name.unwrap_or_else(|| if several { format!("{path} #{number}") } else { path.to_owned() }),
+            file: path.to_owned(),
+            scope: document.scope,
+            steps: document.steps.into_iter().map(locate).collect::<Result<_, _>>()?,
+        })
+    };
+    (1..).zip(documents).map(scenario).collect()
+}
+
+/// Scenarios that are compiled in, from `(path, text)` pairs.
+pub fn built_in(files: &[(&str, &str)]) -> Vec<Scenario> {
+    files.iter().flat_map(|(path, text)| load(path, text).unwrap_or_else(|error| panic!("{error}"))).collect()
+}
+
+/// The JSON Schema that editors use for scenario files.
+pub fn json_schema() -> serde_json::Value {
+    schemars::schema_for!(Document).to_value()
+}
