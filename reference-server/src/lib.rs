@@ -1,0 +1,15 @@
+//! A model MCP Apps server: a grocery inventory with a dashboard, on rmcp.
+//!
+//! It speaks the `initialize` revisions and stateless 2026-07-28, over stdio and Streamable HTTP. What is particular to
+//! MCP Apps is in [`apps`]; the view is in the `view` folder beside `src`.
+
+pub mod apps;
+mod dashboard;
+mod inventory;
+mod server;
+mod tools;
+mod transport;
+
+pub use dashboard::URI as DASHBOARD_URI;
+pub use server::GroceryServer;
+pub use transport::{MCP_PATH, router, serve_http, serve_stdio};
