@@ -86,7 +86,8 @@ mod tests {
 
     #[test]
     fn points_at_the_member() {
-        let evidence = Evidence::json("read", &json!({"contents": [{"mimeType": "text/html"}]}), "/contents/0/mimeType");
+        let evidence =
+            Evidence::json("read", &json!({"contents": [{"mimeType": "text/html"}]}), "/contents/0/mimeType");
         assert_eq!(evidence.text, r#"contents[0].mimeType: "text/html""#);
         assert_eq!(&evidence.text[evidence.span], r#""text/html""#);
     }

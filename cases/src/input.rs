@@ -40,12 +40,10 @@ pub fn from_yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<Vec<T>, 
 fn describe(error: &Error) -> String {
     match error.original_error() {
         Error::SerdeUnknownField { field: key, expected, .. }
-        | Error::SerdeUnknownVariant { variant: key, expected, .. } => {
-            match nearest(key, expected.iter().copied()) {
-                Some(meant) => format!("unknown key `{key}`; did you mean `{meant}`?"),
-                None => format!("unknown key `{key}`; expected one of: {}", expected.join(", ")),
-            }
-        }
+        | Error::SerdeUnknownVariant { variant: key, expected, .. } => match nearest(key, expected.iter().copied()) {
+            Some(meant) => format!("unknown key `{key}`; did you mean `{meant}`?"),
+            None => format!("unknown key `{key}`; expected one of: {}", expected.join(", ")),
+        },
         other => {
             let mut options = RenderOptions::new(&UserMessageFormatter);
             options.snippets = SnippetMode::Off;

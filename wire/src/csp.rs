@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn each_list_opens_only_its_own_directives() {
-        let built = policy(&json!({"connectDomains": ["https://api.invalid"], "frameDomains": ["https://map.invalid"]}));
+        let built =
+            policy(&json!({"connectDomains": ["https://api.invalid"], "frameDomains": ["https://map.invalid"]}));
         let naming = |host| built.split("; ").filter(|directive| directive.contains(host)).collect::<Vec<_>>();
         assert_eq!(naming("api.invalid"), ["connect-src 'self' https://api.invalid"]);
         assert_eq!(naming("map.invalid"), ["frame-src https://map.invalid"]);

@@ -67,7 +67,9 @@ impl Expect {
         let expected = match (&self.equals, &self.contains) {
             _ if self.absent => "nothing".to_owned(),
             (Some(value), _) if !selected.iter().any(|found| same(found, value)) => value.to_string(),
-            (_, Some(part)) if !selected.iter().any(|found| text(found).contains(part)) => format!("text with {part:?}"),
+            (_, Some(part)) if !selected.iter().any(|found| text(found).contains(part)) => {
+                format!("text with {part:?}")
+            }
             _ => return Ok(()),
         };
         Err(format!("{path} is {}, expected {}", clip(&first.to_string(), 160), clip(&expected, 160)))

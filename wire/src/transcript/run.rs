@@ -7,9 +7,15 @@ use serde::{Deserialize, Serialize};
 pub enum RunFact {
     Obstacle(Obstacle),
     /// Views were not opened, and what would open them.
-    NoBrowser { reason: String },
+    NoBrowser {
+        reason: String,
+    },
     /// A user's scenario ended. Without `stop`, every step was met.
-    Scenario { name: String, file: String, stop: Option<ScenarioStop> },
+    Scenario {
+        name: String,
+        file: String,
+        stop: Option<ScenarioStop>,
+    },
 }
 
 /// Why a run, or a part of it, could not be made. It says nothing about conformance.
