@@ -63,8 +63,9 @@ function showStock(result) {
   find("#stock", HTMLElement).hidden = false;
   find("#summary", HTMLElement).textContent =
     `${items.filter((item) => item.needsReorder).length} of ${items.length} products need reordering`;
+  statusLine.textContent = ordersPlaced.at(-1) ?? "";
+  statusLine.className = "info";
   table.show(items);
-  say(ordersPlaced.at(-1) ?? "");
 }
 
 /**

@@ -1,0 +1,3 @@
+//! Every integration test, in one binary because each extra one costs a link.
+
+mod peers;

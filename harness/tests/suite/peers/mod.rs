@@ -1,0 +1,3 @@
+//! Third-party servers, installed by `scripts/setup`.
+
+pub mod launch;
