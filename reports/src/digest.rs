@@ -1,0 +1,125 @@
+//! A report as people read it: one headline, and repeats grouped. Every format for people starts from here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cases::Report;
+use cases::report::{CheckResult, Maturity, MaturityLevel, Outcome};
+use wire::text::count;
+
+use crate::text::{printable, some_of};
+
+pub fn verdict(report: &Report) -> &'static str {
+    match report.exit_code() {
+        0 => "passed",
+        1 => "failed",
+        _ => "could not run",
+    }
+}
+
+/// `2 failed, 1 warning, 80 passed, 12 not exercised`. These four always appear, so that a gap cannot go unseen.
+pub fn counts(report: &Report) -> String {
+    let mut parts = vec![
+        format!("{} failed", report.count(Outcome::Fail)),
+        count(report.count(Outcome::Warn), "warning"),
+        format!("{} passed", report.count(Outcome::Pass)),
+        format!("{} not exercised", report.count(Outcome::NotExercised)),
+    ];
+    let rare = [(Outcome::Error, "internal error"), (Outcome::Note, "note")];
+    parts.extend(
+        rare.map(|(outcome, noun)| (report.count(outcome), noun))
+            .iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, noun)| count(*n, noun)),
+    );
+    parts.join(", ")
+}
+
+/// What stands under the headline, as label and printable text.
+pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
+    let revisions =
+        if report.revisions.is_empty() { String::new() } else { format!("MCP {}; ", report.revisions.join(", ")) };
+    let mut facts = vec![("target", printable(&format!("{} ({revisions}{:.2} s)", report.target, report.seconds)))];
+    if report.deny_warnings && report.count(Outcome::Warn) > 0 {
+        facts.push(("gate", "warnings fail this run (--deny-warnings)".to_owned()));
+    }
+    facts.extend(report.maturity.iter().flat_map(maturity));
+    facts
+}
+
+fn maturity(maturity: &Maturity) -> Vec<(&'static str, String)> {
+    let level = match maturity.level {
+        None => "none of 3 levels",
+        Some(MaturityLevel::Protocol) => "protocol (1 of 3)",
+        Some(MaturityLevel::Visual) => "visual (2 of 3)",
+        Some(MaturityLevel::Behavioural) => "behavioural (3 of 3)",
+    };
+    let limit = maturity.limit.as_ref().map(|limit| format!("; {}", printable(limit))).unwrap_or_default();
+    let signs = [("yes", Some(true)), ("no", Some(false))].into_iter().filter_map(|(word, present)| {
+        let names: Vec<_> =
+            maturity.indicators.iter().filter(|sign| sign.present == present).map(|sign| &*sign.name).collect();
+        (!names.is_empty()).then(|| format!("{word}: {}", printable(&names.join(", "))))
+    });
+    let signs = signs.collect::<Vec<_>>().join("; ");
+    let experience = (!signs.is_empty()).then_some(("experience", signs));
+    [("maturity", format!("{level}{limit}"))].into_iter().chain(experience).collect()
+}
+
+/// The results of one check that share an outcome, such as one fault in many tools.
+pub struct Repeats<'a> {
+    pub first: &'a CheckResult,
+    pub others: Vec<&'a CheckResult>,
+}
+
+/// Groups the results that `wanted` picks: conformance before each profile, and the gravest first.
+pub fn repeats(report: &Report, wanted: impl Fn(Outcome) -> bool) -> Vec<Repeats<'_>> {
+    let mut groups: BTreeMap<_, Repeats> = BTreeMap::new();
+    for result in report.results.iter().filter(|result| wanted(result.outcome)) {
+        groups
+            .entry((&result.profile, result.outcome, !report.gates(result), &result.id))
+            .and_modify(|group| group.others.push(result))
+            .or_insert(Repeats { first: result, others: Vec::new() });
+    }
+    groups.into_values().collect()
+}
+
+/// Failures, warnings and our own errors.
+pub fn problems(report: &Report) -> Vec<Repeats<'_>> {
+    repeats(report, |outcome| outcome.is_finding() || outcome == Outcome::Error)
+}
+
+/// Results that were not exercised and that one action, or one finding, accounts for.
+pub struct Gap<'a> {
+    /// Printable.
+    pub reason: String,
+    /// The flag or action that would reach them. Printable.
+    pub help: Option<String>,
+    pub results: Vec<&'a CheckResult>,
+}
+
+impl Gap<'_> {
+    pub fn ids(&self, limit: usize) -> String {
+        some_of(self.results.iter().map(|result| &*result.id).collect::<BTreeSet<_>>().into_iter(), limit)
+    }
+}
+
+/// Those that the user can act on come first, then the largest.
+pub fn gaps(report: &Report) -> Vec<Gap<'_>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for result in report.results.iter().filter(|result| result.outcome == Outcome::NotExercised) {
+        groups.entry(result.help.as_ref().ok_or(&result.message)).or_default().push(result);
+    }
+    let gap = |results: Vec<_>| {
+        let first: &CheckResult = results[0];
+        let reason = first.blocked_by.as_ref().map_or(first.message.clone(), |id| format!("blocked by {id}"));
+        Gap { reason: printable(&reason), help: first.help.as_deref().map(printable), results }
+    };
+    let mut gaps: Vec<_> = groups.into_values().map(gap).collect();
+    gaps.sort_by_key(|gap| (gap.help.is_none(), std::cmp::Reverse(gap.results.len())));
+    gaps
+}
+
+/// The evidence before, inside and after its span. A span that misses the text covers all of it.
+pub fn split(evidence: &cases::evidence::Evidence) -> [&str; 3] {
+    let (text, span) = (&evidence.text, &evidence.span);
+    text.get(span.clone()).map_or(["", text, ""], |inside| [&text[..span.start], inside, &text[span.end..]])
+}
