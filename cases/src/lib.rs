@@ -1,5 +1,6 @@
 //! The requirement catalogue, the scenarios that drive a target, and the checks that judge a transcript. No I/O.
 
+pub mod arguments;
 pub mod catalogue;
 pub mod checks;
 pub mod evidence;

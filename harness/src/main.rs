@@ -1,1 +1,67 @@
-fn main(){}
+//! The `mcp-apps-test` command.
+
+mod client;
+mod commands;
+mod output;
+mod process;
+mod progress;
+mod recorder;
+mod runner;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Says what is broken in an MCP App, why, and how to fix it.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 passed, 1 something failed, 2 wrong usage or input, 3 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a server, and its views in a real browser
+    Server(Box<commands::server::Args>),
+    /// Judge a saved transcript again, offline
+    Replay(commands::replay::Args),
+    /// List the catalogue of requirements
+    List(commands::catalogue::ListArgs),
+    /// Show one requirement: its rule, how it is judged, and the fix
+    Explain(commands::catalogue::ExplainArgs),
+    /// Run a reference implementation
+    Serve(commands::serve::Args),
+}
+
+/// Commands return an error for wrong usage or input. What keeps a run from being made is an
+/// `Obstacle`, and a panic is an error of our own.
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = std::panic::catch_unwind(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let outcome = runtime.block_on(dispatch(cli.command));
+        // Dropping the tasks stops their child processes; a blocked read of stdin must not hold us up.
+        runtime.shutdown_background();
+        outcome
+    });
+    ExitCode::from(match outcome {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            let shown = format!("{error:#}").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+            eprintln!("error: {shown}");
+            if error.is::<wire::transcript::Obstacle>() { 3 } else { 2 }
+        }
+        Err(_) => 3,
+    })
+}
+
+async fn dispatch(command: Command) -> anyhow::Result<u8> {
+    match command {
+        Command::Server(args) => commands::server::run(*args).await,
+        Command::Replay(args) => commands::replay::run(args),
+        Command::List(args) => commands::catalogue::list(args),
+        Command::Explain(args) => commands::catalogue::explain(args),
+        Command::Serve(args) => commands::serve::run(args).await.map(|()| 0),
+    }
+}

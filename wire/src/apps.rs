@@ -47,3 +47,28 @@ pub fn document(item: &Value) -> Option<String> {
     let bytes = data_url::forgiving_base64::decode_to_vec(item["blob"].as_str()?.as_bytes()).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+/// Whether a document has an element at all, unlike a URL, a path, JSON or base64.
+pub fn has_markup(document: &str) -> bool {
+    let opens_tag = |(at, _)| document.as_bytes().get(at + 1).is_some_and(u8::is_ascii_alphabetic);
+    document.match_indices('<').any(opens_tag) && crate::rpc::parse(document).is_err()
+}
+
+/// The URI under the Apps SDK's key, which only ChatGPT reads.
+pub fn output_template(tool: &Value) -> Option<&str> {
+    tool["_meta"]["openai/outputTemplate"].as_str()
+}
+
+/// The `ui://` resources that a tool result embeds, as mcp-ui did before MCP Apps.
+pub fn embedded_views(result: &Value) -> impl Iterator<Item = &Value> {
+    let resources = result["content"].as_array().into_iter().flatten().map(|block| &block["resource"]);
+    resources.filter(|resource| resource["uri"].as_str().is_some_and(|uri| uri.starts_with("ui://")))
+}
+
+/// The `_meta.ui` that a host applies: the content item's, or else the listing entry's, never a blend.
+pub fn effective_ui<'a>(item: &'a Value, listed: Option<&'a Value>) -> &'a Value {
+    match (&item["_meta"]["ui"], listed) {
+        (Value::Null, Some(entry)) => &entry["_meta"]["ui"],
+        (own, _) => own,
+    }
+}

@@ -2,6 +2,9 @@
 
 pub mod apps;
 pub mod csp;
+pub mod framing;
+pub mod mcp;
+pub mod rpc;
 pub mod text;
 pub mod transcript;
 

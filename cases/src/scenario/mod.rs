@@ -51,6 +51,14 @@ pub enum Step {
     Call(server::Call),
     /// Send any request to the server and wait for its reply.
     Request(server::Request),
+    /// Send a notification to the server.
+    Notify(server::Notify),
+    /// Send text to the server as it is.
+    Raw(server::Raw),
+    /// Send an HTTP request without a body. The reply is `{status, headers}`.
+    Http(server::Http),
+    /// Open a new connection, for the steps that follow.
+    Connect(server::Connect),
     /// Stop the scenario unless something holds.
     Expect(Expect),
     /// Name values of the last message by JSONPath, for use as `{name}` in later steps.

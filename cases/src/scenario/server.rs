@@ -1,13 +1,35 @@
 //! The steps that talk to a server.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wire::mcp::{Era, Transport};
+
+use super::Scenario;
 
 /// Which servers a scenario is played against.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Scope {}
+#[serde(deny_unknown_fields, default)]
+pub struct Scope {
+    /// `handshake` or `stateless`. The default is the newest that the server speaks.
+    #[schemars(with = "Option<String>")]
+    pub era: Option<Era>,
+    /// Any of `stdio`, `http` and `sse`. The default is all.
+    #[schemars(with = "Vec<String>")]
+    pub transports: Vec<Transport>,
+    /// Placeholders that must have a value.
+    pub needs: Vec<String>,
+    /// It could upset the server, so it is played alone, after the others.
+    pub rough: bool,
+}
+
+impl Scope {
+    pub fn admits(&self, era: Era, transport: Transport) -> bool {
+        self.era.is_none_or(|own| own == era) && (self.transports.is_empty() || self.transports.contains(&transport))
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -17,9 +39,82 @@ pub struct Call {
     pub arguments: Option<Value>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Request {
     pub method: String,
+    /// Under 2026-07-28 the required keys of `_meta` are added. A null there leaves one out.
     pub params: Option<Value>,
+    /// The default is the next free number.
+    pub id: Option<Value>,
+    /// HTTP headers to add or replace. A null leaves one out.
+    #[serde(default)]
+    pub headers: BTreeMap<String, Option<String>>,
+    /// Send header names in lower case.
+    #[serde(default)]
+    pub lowercase: bool,
+    /// The server may stay silent: go on once it has answered a later request.
+    #[serde(default)]
+    pub optional: bool,
+    /// The label of the exchange in the transcript.
+    pub probe: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Notify {
+    pub method: String,
+    pub params: Option<Value>,
+    /// The label of the exchange in the transcript.
+    pub probe: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Raw {
+    pub text: String,
+    /// The label of the exchange in the transcript.
+    pub probe: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Http {
+    pub verb: Verb,
+    /// HTTP headers to add or replace. A null leaves one out.
+    #[serde(default)]
+    pub headers: BTreeMap<String, Option<String>>,
+    /// The label of the exchange in the transcript.
+    pub probe: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verb {
+    Get,
+    Delete,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Connect {
+    /// Whether to advertise the Apps extension.
+    pub apps: bool,
+    /// The version to ask for in `initialize`.
+    pub version: Option<String>,
+    /// Whether to finish the handshake with `notifications/initialized`.
+    pub initialized: bool,
+    /// The label of the `initialize` exchange in the transcript.
+    pub probe: Option<String>,
+}
+
+impl Default for Connect {
+    fn default() -> Self {
+        Self { apps: true, version: None, initialized: true, probe: None }
+    }
+}
+
+/// The probes that every server is put through.
+pub fn probes() -> Vec<Scenario> {
+    super::built_in(&[])
 }

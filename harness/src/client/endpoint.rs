@@ -1,0 +1,130 @@
+//! A server's URL, with the HTTP client and the credentials that go with it.
+
+use std::error::Error;
+use std::sync::OnceLock;
+
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, ClientBuilder, Method, Response, redirect};
+use url::{Host, Url};
+use wire::transcript::{ConnectionFact, Obstacle};
+
+use super::link::{Failure, Link};
+
+const REDIRECT_LIMIT: usize = 5;
+/// Response headers that checks read or that explain a refusal. Others, such as cookies, are not recorded.
+const RECORDED_HEADERS: [&str; 5] = ["allow", "content-type", "location", "mcp-session-id", "www-authenticate"];
+
+pub struct Endpoint {
+    pub url: Url,
+    /// The user's headers, which are never recorded.
+    headers: HeaderMap,
+    roots: Vec<Certificate>,
+    /// One client writes header names in title case, the other in lower case.
+    clients: [OnceLock<Client>; 2],
+}
+
+/// An HTTP request, without the user's headers.
+pub struct HttpRequest<'a> {
+    pub verb: Method,
+    pub url: &'a Url,
+    pub headers: &'a [(String, String)],
+    pub body: String,
+    pub lowercase: bool,
+}
+
+impl Endpoint {
+    pub fn new(url: Url, headers: HeaderMap, roots: Vec<Certificate>) -> Self {
+        Self { url, headers, roots, clients: Default::default() }
+    }
+
+    fn is_loopback(&self) -> bool {
+        match self.url.host() {
+            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+            None => false,
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.url.scheme() == "http" && self.is_loopback()
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        !self.headers.is_empty() || self.url.query().is_some() || !self.url.username().is_empty()
+    }
+
+    /// The scheme, host, port and path: the parts that hold no secret.
+    pub fn shown(&self) -> String {
+        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
+    }
+
+    fn builder(&self) -> ClientBuilder {
+        let builder = Client::builder().user_agent(concat!("mcp-apps-test/", env!("CARGO_PKG_VERSION")));
+        if self.is_loopback() { builder.no_proxy() } else { builder }
+    }
+
+    fn client(&self, lowercase: bool) -> reqwest::Result<&Client> {
+        let slot = &self.clients[usize::from(lowercase)];
+        if let Some(client) = slot.get() {
+            return Ok(client);
+        }
+        let origin = self.url.origin();
+        // Only 307 and 308 keep a POST's body, and credentials must not leave the origin.
+        let builder = self.builder().redirect(redirect::Policy::custom(move |attempt| {
+            let kept = matches!(attempt.status().as_u16(), 307 | 308) && attempt.url().origin() == origin;
+            if kept && attempt.previous().len() <= REDIRECT_LIMIT { attempt.follow() } else { attempt.stop() }
+        }));
+        let builder = if lowercase { builder } else { builder.http1_title_case_headers() };
+        // Loading the system's roots takes longer than a whole run over plain HTTP.
+        let builder = match self.url.scheme() {
+            "http" => builder.tls_certs_only([]),
+            _ => builder.tls_certs_merge(self.roots.clone()),
+        };
+        let client = builder.build()?;
+        Ok(slot.get_or_init(|| client))
+    }
+
+    /// Sends a request, and records the head of its response.
+    pub(super) async fn send(&self, link: &Link, exchange: u64, request: HttpRequest<'_>) -> Result<Response, Failure> {
+        let mut headers = self.headers.clone();
+        for (name, value) in request.headers {
+            // Values are held as Latin-1, so that a session id goes back as the bytes that came.
+            let bytes: Vec<u8> = value.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect();
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(&bytes).ok());
+            let (name, value) =
+                header.ok_or_else(|| Failure::unsent(Obstacle::new(format!("{name} cannot be sent as a header"))))?;
+            headers.insert(name, value);
+        }
+        let client = self.client(request.lowercase).map_err(|error| self.failure(error))?;
+        let sending = client.request(request.verb, request.url.clone()).headers(headers).body(request.body).send();
+        let response = sending.await.map_err(|error| self.failure(error))?;
+        link.record(ConnectionFact::Status { exchange, status: response.status().as_u16(), headers: head(&response) });
+        Ok(response)
+    }
+
+    pub(super) fn failure(&self, error: reqwest::Error) -> Failure {
+        let (unsent, error) = (error.is_connect() || error.is_builder(), error.without_url());
+        let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        if !unsent {
+            return Failure::broken(Obstacle::new(format!("the connection to {} broke: {cause}", self.shown())));
+        }
+        Failure::unsent(Obstacle::new(format!("cannot connect to {}: {cause}", self.shown())).help(match () {
+            () if cause.contains("certificate") => "to trust a private certificate authority, pass --ca-cert FILE",
+            () if cause.contains("corrupt message") => "the server does not speak TLS; try http://",
+            () => "check the URL, and that the server is running",
+        }))
+    }
+}
+
+pub(super) fn head(response: &Response) -> Vec<(String, String)> {
+    let kept = response.headers().iter().filter(|(name, _)| RECORDED_HEADERS.contains(&name.as_str()));
+    kept.map(|(name, value)| (name.to_string(), value.as_bytes().iter().copied().map(char::from).collect())).collect()
+}
+
+pub(super) fn is_event_stream(response: &Response) -> bool {
+    let content_type = response.headers().get("content-type").and_then(|value| value.to_str().ok());
+    response.status().is_success()
+        && content_type.is_some_and(|value| wire::mcp::media_type(value) == "text/event-stream")
+}

@@ -1,0 +1,89 @@
+//! A raw MCP client that records all it sends and receives, and takes nothing about a server on trust.
+
+mod connection;
+mod endpoint;
+mod http;
+mod link;
+mod sse;
+mod stdio;
+
+pub use connection::{Connection, Outgoing, Reply};
+pub use endpoint::Endpoint;
+pub use stdio::{Launch, StderrTail};
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use wire::mcp::Transport;
+use wire::transcript::{ConnectionFact, Obstacle};
+
+use crate::recorder::Recorder;
+use link::Link;
+
+/// How long something that is due at once is given, after a later event has shown the server to be responsive.
+pub const GRACE: Duration = Duration::from_secs(1);
+
+pub enum Address {
+    Http(Arc<Endpoint>),
+    Stdio(Launch),
+}
+
+/// Opens connections to one server, and closes them all at the end.
+pub struct Dialer {
+    address: Address,
+    pub recorder: Recorder,
+    pub timeout: Duration,
+    opened: Mutex<Vec<Connection>>,
+}
+
+enum Channel {
+    Stdio(stdio::Process),
+    Http(http::Streamable),
+    Sse(sse::Legacy),
+}
+
+impl Dialer {
+    pub fn new(address: Address, recorder: Recorder, timeout: Duration) -> Self {
+        Self { address, recorder, timeout, opened: Mutex::default() }
+    }
+
+    /// The transport to try first.
+    pub fn transport(&self) -> Transport {
+        match self.address {
+            Address::Http(_) => Transport::Http,
+            Address::Stdio(_) => Transport::Stdio,
+        }
+    }
+
+    /// A connection on which nothing has been said. On stdio it is a new process.
+    pub async fn open(&self, transport: Transport) -> Result<Connection, Obstacle> {
+        let link = Arc::new(Link::new(&self.recorder, self.timeout));
+        let channel = match &self.address {
+            Address::Stdio(launch) => {
+                link.record(ConnectionFact::Opened { transport, local: false, credentials: false });
+                Channel::Stdio(stdio::Process::start(launch, &link)?)
+            }
+            Address::Http(endpoint) => {
+                let (local, credentials) = (endpoint.is_local(), endpoint.has_credentials());
+                link.record(ConnectionFact::Opened { transport, local, credentials });
+                match transport {
+                    Transport::Sse => Channel::Sse(sse::Legacy::open(endpoint, &link).await?),
+                    _ => Channel::Http(http::Streamable::new(endpoint, &link)),
+                }
+            }
+        };
+        let connection = Connection::new(link, channel);
+        lock(&self.opened).push(connection.clone());
+        Ok(connection)
+    }
+
+    /// Ends every session and stops every process.
+    pub async fn close(&self) {
+        let opened = std::mem::take(&mut *lock(&self.opened));
+        futures::future::join_all(opened.iter().map(Connection::close)).await;
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

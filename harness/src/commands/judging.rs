@@ -1,0 +1,126 @@
+//! What every run shares: choosing the checks, and going from a transcript to reports and an exit status.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, bail};
+use cases::scenario::{self, Scenario};
+use cases::selection::Selector;
+use wire::Transcript;
+use wire::transcript::{Header, Selection};
+
+use crate::output::{self, Outputs};
+
+/// Flags that a rerun of one finding leaves out, with their values.
+const NOT_REPEATED: [&str; 9] =
+    ["--json", "--junit", "--html", "--sarif", "--markdown", "--transcript", "--only", "--skip", "--require"];
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Checks")]
+pub struct Judging {
+    /// Judge only the ids that match
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
+    /// Leave out the ids that match
+    #[arg(long, value_name = "GLOB")]
+    pub skip: Vec<String>,
+    /// Exit 3 if a check that matches was not exercised
+    #[arg(long, value_name = "GLOB")]
+    pub require: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// Also apply a host's own rules
+    #[arg(long, value_name = "HOST", value_parser = ["claude", "chatgpt", "vscode"])]
+    pub profile: Vec<String>,
+    #[command(flatten)]
+    pub outputs: Outputs,
+    /// Save all that was seen, for `replay`
+    #[arg(long, value_name = "FILE")]
+    pub transcript: Option<PathBuf>,
+}
+
+impl Judging {
+    /// `base`, with each part that a flag gives replaced. It refuses what would go wrong only after the run.
+    pub fn selection(&self, base: Selection) -> anyhow::Result<Selection> {
+        let or = |given: &[String], base| if given.is_empty() { base } else { given.to_vec() };
+        let selection = Selection {
+            only: or(&self.only, base.only),
+            skip: or(&self.skip, base.skip),
+            require: or(&self.require, base.require),
+            deny_warnings: self.deny_warnings || base.deny_warnings,
+            profiles: or(&self.profile, base.profiles),
+        };
+        Selector::new(&selection)?;
+        self.outputs.check()?;
+        if let Some(path) = &self.transcript {
+            output::check_writable(path).context("--transcript")?;
+        }
+        Ok(selection)
+    }
+
+    /// Judges the transcript, writes what was asked for, and gives the exit status.
+    pub fn conclude(&self, transcript: &Transcript) -> anyhow::Result<u8> {
+        let saved = self.transcript.as_ref().map(|path| output::write_whole(path, &transcript.to_json_lines()?));
+        let report = cases::judge(transcript)?;
+        self.outputs.write(&report, transcript)?;
+        saved.transpose()?;
+        Ok(report.exit_code())
+    }
+}
+
+/// The header of a run that begins now.
+pub fn header(target: String, selection: Selection) -> Header {
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut rerun = vec![env!("CARGO_BIN_NAME").to_owned()];
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            _ if word == "--" => rerun.extend([word].into_iter().chain(&mut words)),
+            _ if NOT_REPEATED.contains(&word.as_str()) => drop(words.next()),
+            Some((flag, _)) if NOT_REPEATED.contains(&flag) => {}
+            _ => rerun.push(word),
+        }
+    }
+    let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    Header { version: env!("CARGO_PKG_VERSION").to_owned(), target, started, rerun, selection }
+}
+
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|byte| **byte == b'\n').count();
+        anyhow::anyhow!("{}:{line}: the file is not UTF-8; save it as UTF-8", path.display())
+    })
+}
+
+/// The scenarios in these files, and in the `.yaml` and `.yml` files under these folders.
+pub fn load_scenarios(paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
+    let mut scenarios = Vec::new();
+    for path in paths {
+        let files = if path.is_dir() { yaml_files(path)? } else { vec![path.clone()] };
+        if files.is_empty() {
+            bail!("{} holds no .yaml or .yml file", path.display());
+        }
+        for file in files {
+            scenarios.extend(scenario::load(&file.display().to_string(), &read_text(&file)?)?);
+        }
+    }
+    Ok(scenarios)
+}
+
+fn yaml_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        match entry.file_type()?.is_dir() {
+            _ if name.starts_with('.') => {}
+            true => files.extend(yaml_files(&entry.path())?),
+            false if name.ends_with(".yaml") || name.ends_with(".yml") => files.push(entry.path()),
+            false => {}
+        }
+    }
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,24 @@
+//! `replay`: judges a saved run again.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use wire::Transcript;
+
+use super::judging::{Judging, read_text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file that --transcript wrote
+    #[arg(value_name = "TRANSCRIPT")]
+    file: PathBuf,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn run(Args { file, judging }: Args) -> anyhow::Result<u8> {
+    let mut transcript =
+        Transcript::from_json_lines(&read_text(&file)?).with_context(|| format!("cannot replay {}", file.display()))?;
+    transcript.header.selection = judging.selection(transcript.header.selection)?;
+    judging.conclude(&transcript)
+}

@@ -1,0 +1,135 @@
+//! `server`: checks a server and its views.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::bail;
+use cases::scenario::{Scenario, Variables};
+use wire::transcript::{Obstacle, RunFact, Selection};
+
+use super::judging::{self, Judging};
+use super::target::TargetArgs;
+use crate::client::{Dialer, GRACE};
+use crate::process::interruption;
+use crate::progress::Progress;
+use crate::recorder::Recorder;
+use crate::runner::policy::{CallPolicy, Permit};
+use crate::runner::survey::{Survey, survey};
+use crate::runner::{Player, ServerContext, ServerSide, probes};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// Check only the wire, and open no view
+    #[arg(long)]
+    pub no_browser: bool,
+    /// Cut views off from the origins that they declare
+    #[arg(long)]
+    pub offline: bool,
+    /// Permit calls of a tool; with JSON, only with those arguments
+    #[arg(long, value_name = "TOOL[=JSON]")]
+    pub call: Vec<Permit>,
+    /// Permit calls of every tool, whatever its side effects
+    #[arg(long)]
+    pub call_all: bool,
+    /// Also play the scenarios in this file or folder
+    #[arg(long, value_name = "PATH")]
+    pub scenario: Vec<PathBuf>,
+    /// How long to wait for any one answer [default: 30s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
+    pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+pub fn parse_timeout(text: &str) -> Result<Duration, String> {
+    let timeout = humantime::parse_duration(text).ok().filter(|timeout| !timeout.is_zero());
+    timeout.ok_or_else(|| "give a length of time with its unit, such as 500ms, 10s or 2m".to_owned())
+}
+
+/// What the parts of one run share.
+struct Run {
+    dialer: Dialer,
+    policy: CallPolicy,
+    scenarios: Vec<Scenario>,
+    progress: Progress,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    let selection = args.judging.selection(Selection::default())?;
+    let scenarios = judging::load_scenarios(&args.scenario)?;
+    let target = args.target.clone().resolve()?;
+    let header = judging::header(target.name(), selection);
+    let (recorder, timeout) = (Recorder::new(), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
+    let run = Run {
+        dialer: Dialer::new(target.address(), recorder.clone(), timeout),
+        policy: CallPolicy { permits: args.call.clone(), all: args.call_all },
+        scenarios,
+        progress: Progress::new(),
+    };
+    let (interrupted, mut started) = (interruption()?, None);
+    let work = async {
+        run.progress.show("connecting");
+        started = target.start(timeout).await?;
+        run.exercise().await
+    };
+    let outcome = tokio::select! {
+        outcome = work => outcome,
+        () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
+    };
+    run.dialer.close().await;
+    if let Some(server) = started {
+        server.stop(GRACE).await;
+    }
+    drop(run);
+    if let Err(error) = outcome {
+        recorder.record(RunFact::Obstacle(error.downcast()?));
+    }
+    args.judging.conclude(&recorder.finish(header))
+}
+
+impl Run {
+    /// An `Obstacle` among the errors goes into the report; any other is wrong usage.
+    async fn exercise(&self) -> anyhow::Result<()> {
+        let survey = survey(&self.dialer, &self.policy).await?;
+        self.check_permits(&survey)?;
+        self.progress.show("probing the server");
+        let probers = probes::start(&self.dialer, &self.policy, &survey).await;
+        self.play_scenarios(&survey).await;
+        // These come last, so that a server which they bring down has served its views first.
+        probes::finish(probers).await;
+        if !survey.has_app() {
+            let tools = wire::text::count(survey.tools.len(), "tool");
+            let help = "link a view with _meta.ui.resourceUri on a tool; if a tool embeds one in its result, --call it";
+            bail!(Obstacle::new(format!("no App found: the server lists {tools}, and none links a view")).help(help));
+        }
+        Ok(())
+    }
+
+    fn check_permits(&self, survey: &Survey) -> anyhow::Result<()> {
+        let names = || survey.eras.iter().flat_map(|era| &era.tools).filter_map(|tool| tool["name"].as_str());
+        let unknown = self.policy.permits.iter().find(|permit| !names().any(|name| name == permit.tool));
+        let Some(Permit { tool, .. }) = unknown else { return Ok(()) };
+        let hint = cases::input::nearest(tool, names()).map(|name| format!("; did you mean {name}?"));
+        bail!("--call {tool}: the server lists no such tool{}", hint.unwrap_or_default())
+    }
+
+    async fn play_scenarios(&self, survey: &Survey) {
+        for scenario in &self.scenarios {
+            let admitted =
+                survey.eras.iter().find(|era| scenario.scope.admits(era.connection.era(), era.connection.transport()));
+            let Some(era) = admitted else { continue };
+            let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &era.tools };
+            let stop =
+                Player::new(ServerSide::new(context, &era.connection), Variables::default()).play(scenario).await;
+            self.dialer.recorder.record(RunFact::Scenario {
+                name: scenario.name.clone(),
+                file: scenario.file.clone(),
+                stop,
+            });
+        }
+    }
+}

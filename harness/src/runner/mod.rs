@@ -1,0 +1,11 @@
+//! Drives a target and records what happens. It gives no verdicts.
+
+mod discovery;
+mod player;
+pub mod policy;
+pub mod probes;
+mod server_steps;
+pub mod survey;
+
+pub use player::Player;
+pub use server_steps::{ServerContext, ServerSide};

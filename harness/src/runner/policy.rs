@@ -1,0 +1,70 @@
+//! Which tools may be called. Tools have side effects, so the default is only those marked read-only.
+
+use std::str::FromStr;
+
+use cases::arguments;
+use serde_json::Value;
+use wire::mcp::is_read_only;
+
+/// One `--call TOOL[=JSON]`.
+#[derive(Clone, Debug)]
+pub struct Permit {
+    pub tool: String,
+    /// With arguments, only that exact call is permitted.
+    pub arguments: Option<Value>,
+}
+
+impl FromStr for Permit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some((tool, json)) = text.split_once('=') else {
+            return Ok(Self { tool: text.to_owned(), arguments: None });
+        };
+        let example = format!("write it as '{tool}={{\"name\": \"value\"}}', with the single quotes");
+        match serde_json::from_str(json) {
+            Ok(arguments @ Value::Object(_)) => Ok(Self { tool: tool.to_owned(), arguments: Some(arguments) }),
+            Ok(_) => Err(format!("the arguments are not a JSON object; {example}")),
+            Err(error) => Err(format!("the arguments are not JSON ({error}); {example}")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CallPolicy {
+    pub permits: Vec<Permit>,
+    pub all: bool,
+}
+
+impl CallPolicy {
+    fn naming<'a>(&'a self, tool: &'a Value) -> impl Iterator<Item = &'a Permit> {
+        self.permits.iter().filter(|permit| tool["name"] == permit.tool)
+    }
+
+    /// Absent arguments count as `{}`.
+    pub fn permits(&self, tool: &Value, arguments: &Value) -> bool {
+        let same = |given: &Value| given == arguments || (arguments.is_null() && *given == serde_json::json!({}));
+        self.all || is_read_only(tool) || self.naming(tool).any(|permit| permit.arguments.as_ref().is_none_or(same))
+    }
+
+    /// The arguments that `--call` gives for `tool`, or else one generated set.
+    pub fn arguments(&self, tool: &Value) -> Vec<Value> {
+        let given: Vec<_> = self.naming(tool).filter_map(|permit| permit.arguments.clone()).collect();
+        if given.is_empty() { vec![arguments::generate(tool)] } else { given }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn given_arguments_permit_only_themselves() {
+        let policy = CallPolicy { permits: vec![r#"order={"count": 1}"#.parse().unwrap()], all: false };
+        assert!(policy.permits(&json!({"name": "order"}), &json!({"count": 1})));
+        assert!(!policy.permits(&json!({"name": "order"}), &json!({"count": 2})));
+        assert!(!policy.permits(&json!({"name": "other", "annotations": {"readOnlyHint": "true"}}), &json!({})));
+        assert!(policy.permits(&json!({"name": "other", "annotations": {"readOnlyHint": true}}), &json!({})));
+    }
+}
