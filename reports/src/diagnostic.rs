@@ -39,7 +39,15 @@ pub fn finding(renderer: &Renderer, result: &CheckResult, others: &[&CheckResult
         }
     }
     let title = level.primary_title(printable(&result.message)).id(printable(&result.id));
-    renderer.render(&[Group::with_title(title).elements(elements)])
+    let rendered = renderer.render(&[Group::with_title(title).elements(elements)]);
+    match &result.evidence {
+        // The renderer gives every source a line and column, which mean nothing for a message on the wire.
+        Some(evidence) if evidence.file.is_none() => {
+            let (source, column) = (printable(&evidence.source), printable(split(evidence)[0]).chars().count() + 1);
+            rendered.replacen(&format!("{source}:1:{column}\n"), &format!("{source}\n"), 1)
+        }
+        _ => rendered,
+    }
 }
 
 pub fn obstacle(renderer: &Renderer, obstacle: &Obstacle) -> String {
