@@ -37,6 +37,8 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         started: header.started.clone(),
         seconds: transcript.events.last().map_or(0.0, |event| event.ms as f64 / 1000.0),
         revisions: revisions.into_iter().collect(),
+        shard: header.selection.shard,
+        baseline: None,
         deny_warnings: header.selection.deny_warnings,
         obstacles,
         maturity: None,

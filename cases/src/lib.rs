@@ -1,11 +1,13 @@
 //! The requirement catalogue, the scenarios that drive a target, and the checks that judge a transcript. No I/O.
 
 pub mod arguments;
+pub mod baseline;
 pub mod catalogue;
 pub mod checks;
 pub mod evidence;
 pub mod input;
 mod judge;
+pub mod merge;
 pub mod report;
 pub mod scenario;
 pub mod selection;

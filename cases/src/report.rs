@@ -3,8 +3,9 @@
 //! Any string here may hold a target's text, control characters included: writers must escape it.
 
 use serde::{Deserialize, Serialize};
-use wire::transcript::Obstacle;
+use wire::transcript::{Obstacle, Shard};
 
+use crate::baseline::{Comparison, Excuse};
 use crate::catalogue::Level;
 use crate::evidence::Evidence;
 
@@ -26,6 +27,10 @@ pub struct Report {
     /// What kept the run, or a part of it, from being made.
     pub obstacles: Vec<Obstacle>,
     pub maturity: Option<Maturity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Comparison>,
     pub results: Vec<CheckResult>,
 }
 
@@ -57,6 +62,9 @@ pub struct CheckResult {
     /// The shell command that judges only this id again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,
+    /// Why the baseline keeps this finding from failing the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excused: Option<Excuse>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -123,12 +131,18 @@ impl Report {
 
     /// Whether this result makes the run fail.
     pub fn gates(&self, result: &CheckResult) -> bool {
-        result.outcome == Outcome::Fail || (self.deny_warnings && result.outcome == Outcome::Warn)
+        result.excused.is_none()
+            && (result.outcome == Outcome::Fail || (self.deny_warnings && result.outcome == Outcome::Warn))
+    }
+
+    /// The ways in which the run differs from its baseline, other than by a new finding. Each fails the run.
+    pub fn baseline_faults(&self) -> Vec<Obstacle> {
+        self.baseline.as_ref().map(Comparison::faults).unwrap_or_default()
     }
 
     /// 0 passed, 1 something failed, 3 could not run. A failure already found outranks 3.
     pub fn exit_code(&self) -> u8 {
-        if self.results.iter().any(|result| self.gates(result)) {
+        if self.results.iter().any(|result| self.gates(result)) || !self.baseline_faults().is_empty() {
             1
         } else if !self.obstacles.is_empty() || self.count(Outcome::Error) > 0 {
             3

@@ -123,6 +123,7 @@ impl<'a> Verdicts<'a> {
             blocked_by: None,
             spec: outcome.is_finding().then(|| requirement.link()).flatten(),
             rerun: None,
+            excused: None,
         });
         self.results.last_mut()
     }

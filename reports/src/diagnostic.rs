@@ -5,7 +5,7 @@ use cases::evidence::Evidence;
 use cases::report::{CheckResult, Outcome};
 use wire::transcript::Obstacle;
 
-use crate::digest::split;
+use crate::digest::{excuse, split};
 use crate::text::{printable, printable_lines};
 
 const REPEATS_SHOWN: usize = 4;
@@ -33,6 +33,9 @@ pub fn finding(renderer: &Renderer, result: &CheckResult, others: &[&CheckResult
     }
     let link = result.spec.as_ref().map(|link| format!(", {link}")).unwrap_or_default();
     add("rule", &format!("{}{link}", result.level.name()));
+    if let Some(excuse) = excuse(result) {
+        add("baseline", excuse);
+    }
     for (name, text) in [("help", &result.help), ("rerun", &result.rerun)] {
         if let Some(text) = text {
             add(name, text);

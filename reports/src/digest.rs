@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cases::Report;
+use cases::baseline::Excuse;
 use cases::report::{CheckResult, Maturity, MaturityLevel, Outcome};
 use wire::text::count;
+use wire::transcript::Obstacle;
 
 use crate::text::{printable, some_of};
 
@@ -42,6 +44,17 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
     if report.deny_warnings && report.count(Outcome::Warn) > 0 {
         facts.push(("gate", "warnings fail this run (--deny-warnings)".to_owned()));
     }
+    if let Some(shard) = report.shard {
+        facts.push(("shard", shard.to_string()));
+    }
+    if let Some(baseline) = &report.baseline {
+        let excused = |excuse| report.results.iter().filter(|result| result.excused == Some(excuse)).count();
+        let mut text = format!("{} expects {}", printable(&baseline.path), count(excused(Excuse::Expected), "finding"));
+        if let newer @ 1.. = excused(Excuse::NewCheck) {
+            text += &format!("; {newer} more, from checks newer than it, will count once it is written again");
+        }
+        facts.push(("baseline", text));
+    }
     facts.extend(report.maturity.iter().flat_map(maturity));
     facts
 }
@@ -64,6 +77,18 @@ fn maturity(maturity: &Maturity) -> Vec<(&'static str, String)> {
     [("maturity", format!("{level}{limit}"))].into_iter().chain(experience).collect()
 }
 
+pub fn excuse(result: &CheckResult) -> Option<&'static str> {
+    result.excused.map(|excuse| match excuse {
+        Excuse::Expected => "expected, so it does not fail the run",
+        Excuse::NewCheck => "this check is newer than the baseline, so it does not fail the run yet",
+    })
+}
+
+/// What stops or fails the run without being any one check's result.
+pub fn run_problems(report: &Report) -> Vec<Obstacle> {
+    [report.baseline_faults(), report.obstacles.clone()].concat()
+}
+
 /// The results of one check that share an outcome, such as one fault in many tools.
 pub struct Repeats<'a> {
     pub first: &'a CheckResult,
@@ -75,7 +100,7 @@ pub fn repeats(report: &Report, wanted: impl Fn(Outcome) -> bool) -> Vec<Repeats
     let mut groups: BTreeMap<_, Repeats> = BTreeMap::new();
     for result in report.results.iter().filter(|result| wanted(result.outcome)) {
         groups
-            .entry((&result.profile, result.outcome, !report.gates(result), &result.id))
+            .entry((&result.profile, result.excused, result.outcome, &result.id))
             .and_modify(|group| group.others.push(result))
             .or_insert(Repeats { first: result, others: Vec::new() });
     }

@@ -29,6 +29,12 @@ pub fn junit(report: &Report) -> Result<Vec<u8>, junit_report::Error> {
         case.set_trace(&cdata(&diagnostic::obstacle(&Renderer::plain(), obstacle)));
         suites.entry("run".to_owned()).or_default().push(case.set_classname("run").build());
     }
+    for fault in report.baseline_faults() {
+        let name = unique("the baseline is up to date".to_owned());
+        let mut case = TestCaseBuilder::failure(&name, Duration::ZERO, "baseline", &printable(&fault.message));
+        case.set_trace(&cdata(&diagnostic::obstacle(&Renderer::plain(), &fault)));
+        suites.entry("run".to_owned()).or_default().push(case.set_classname("run").build());
+    }
     for result in &report.results {
         let area = printable(result.id.rsplit_once('.').map_or(&*result.id, |(area, _)| area));
         let name = unique(printable(&format!("{} [{}]", result.id, result.subject)));
@@ -65,7 +71,7 @@ fn test_case(report: &Report, result: &CheckResult, name: &str, time: Duration) 
         }
         Outcome::Fail | Outcome::NotExercised | Outcome::NotApplicable => {
             let help = result.help.as_ref().map(|help| format!("; {}", printable(help))).unwrap_or_default();
-            let kind = result.outcome.name();
+            let kind = if result.excused.is_some() { "excused-by-baseline" } else { result.outcome.name() };
             case = TestCaseBuilder::skipped_with_cause(name, kind, &format!("{kind}: {message}{help}"));
         }
         Outcome::Warn | Outcome::Note => _ = case.set_system_out(&details()),

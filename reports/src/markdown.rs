@@ -20,7 +20,8 @@ pub fn markdown(report: &Report) -> String {
         format!("**{}**", digest::counts(report)),
         facts.join("\n"),
     ];
-    blocks.extend(report.obstacles.iter().map(|obstacle| fenced(&diagnostic::obstacle(&renderer, obstacle))));
+    blocks
+        .extend(digest::run_problems(report).iter().map(|obstacle| fenced(&diagnostic::obstacle(&renderer, obstacle))));
 
     for section in digest::problems(report).chunk_by(|a, b| a.first.profile == b.first.profile) {
         blocks.push(match &section[0].first.profile {

@@ -7,6 +7,7 @@ use cases::{Report, catalogue};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::digest::excuse;
 use crate::text::printable;
 
 /// GitHub drops a result that names no file, so one that is not about a file of the user's is placed on `anchor`.
@@ -63,7 +64,9 @@ fn result(report: &Report, finding: &CheckResult, anchor: &str) -> Value {
     // Findings share the anchor's first line, so its hash, which GitHub would otherwise use, cannot tell them apart.
     let digest = Sha256::digest(format!("{}\n{}", finding.id, finding.subject));
     let fingerprint: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+    let suppression = excuse(finding).map(|why| json!({ "kind": "external", "justification": why }));
     json!({
+        "suppressions": suppression.as_slice(),
         "ruleId": finding.id,
         "level": if report.gates(finding) { "error" } else { "warning" },
         "message": message(&format!("{}: {}.{help}", finding.subject, finding.message.trim_end_matches('.'))),

@@ -3,6 +3,7 @@
 use annotate_snippets::Renderer;
 use anstyle::{AnsiColor, Style};
 use cases::Report;
+use cases::baseline::Excuse;
 use cases::report::Outcome;
 use wire::text::count;
 
@@ -33,7 +34,8 @@ pub fn terminal(report: &Report, options: Terminal) -> String {
     }
     blocks.push(gap_list("Not exercised", &other_gaps, limit));
 
-    let problems = digest::problems(report);
+    let mut problems = digest::problems(report);
+    problems.retain(|group| options.verbose || group.first.excused != Some(Excuse::Expected));
     let sections: Vec<_> = problems.chunk_by(|a, b| a.first.profile == b.first.profile).collect();
     for section in sections.iter().rev() {
         match &section[0].first.profile {
@@ -45,7 +47,7 @@ pub fn terminal(report: &Report, options: Terminal) -> String {
         }
         blocks.extend(section.iter().rev().map(|group| diagnostic::finding(&renderer, group.first, &group.others)));
     }
-    blocks.extend(report.obstacles.iter().map(|obstacle| diagnostic::obstacle(&renderer, obstacle)));
+    blocks.extend(digest::run_problems(report).iter().map(|obstacle| diagnostic::obstacle(&renderer, obstacle)));
     blocks.push(summary(report));
     blocks.push(gap_list("To exercise more", &reachable, limit));
     blocks.retain(|block| !block.is_empty());
@@ -100,7 +102,7 @@ fn every_result(report: &Report) -> String {
 
 /// GitHub, Azure and TeamCity obey these anywhere in a log line. GitHub's `::error::` counts only at the start of one,
 /// where a target's text never stands.
-fn defuse(text: String) -> String {
+pub(crate) fn defuse(text: String) -> String {
     ["[", "vso[", "teamcity["]
         .iter()
         .fold(text, |text, rest| text.replace(&format!("##{rest}"), &format!("#\\#{rest}")))

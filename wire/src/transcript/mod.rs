@@ -3,9 +3,11 @@
 
 mod connection;
 mod run;
+mod shard;
 
 pub use connection::*;
 pub use run::*;
+pub use shard::Shard;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +42,7 @@ pub struct Selection {
     pub require: Vec<String>,
     pub deny_warnings: bool,
     pub profiles: Vec<String>,
+    pub shard: Option<Shard>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
