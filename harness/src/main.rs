@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod gate;
 mod output;
 mod process;
 mod progress;
@@ -10,7 +11,7 @@ mod runner;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Says what is broken in an MCP App, why, and how to fix it.
 #[derive(Parser)]
@@ -26,12 +27,16 @@ enum Command {
     Server(Box<commands::server::Args>),
     /// Judge a saved transcript again, offline
     Replay(commands::replay::Args),
+    /// Merge the shards of a run, or compare targets in a grid
+    Report(commands::report::Args),
     /// List the catalogue of requirements
     List(commands::catalogue::ListArgs),
     /// Show one requirement: its rule, how it is judged, and the fix
     Explain(commands::catalogue::ExplainArgs),
     /// Run a reference implementation
     Serve(commands::serve::Args),
+    /// Print a completion script for a shell
+    Completions(commands::completions::Args),
 }
 
 /// Commands return an error for wrong usage or input. What keeps a run from being made is an
@@ -60,6 +65,8 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Server(args) => commands::server::run(*args).await,
         Command::Replay(args) => commands::replay::run(args),
+        Command::Report(args) => commands::report::run(args),
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
         Command::List(args) => commands::catalogue::list(args),
         Command::Explain(args) => commands::catalogue::explain(args),
         Command::Serve(args) => commands::serve::run(args).await.map(|()| 0),

@@ -18,6 +18,9 @@ pub struct Outputs {
     /// Write JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write one self-contained page, with screenshots of each view
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// Write the findings as SARIF, for code scanning
     #[arg(long, value_name = "FILE")]
     pub sarif: Option<PathBuf>,
@@ -36,6 +39,7 @@ impl Outputs {
         let formats: [(_, _, Render); _] = [
             ("--json", &self.json, |report, _| Ok(reports::json(report)?.into())),
             ("--junit", &self.junit, |report, _| Ok(reports::junit(report)?)),
+            ("--html", &self.html, |report, run| Ok(reports::html(report, run)?.into())),
             ("--sarif", &self.sarif, |report, run| Ok(reports::sarif(report, sarif_anchor(run))?.into())),
             ("--markdown", &self.markdown, |report, _| Ok(reports::markdown(report).into())),
         ];

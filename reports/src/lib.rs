@@ -2,8 +2,11 @@
 
 mod diagnostic;
 mod digest;
+mod grid;
+mod html;
 mod junit;
 mod markdown;
+mod page;
 mod sarif;
 mod terminal;
 mod text;
@@ -13,6 +16,8 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
+pub use grid::Grid;
+pub use html::html;
 pub use junit::junit;
 pub use markdown::markdown;
 pub use sarif::sarif;

@@ -9,11 +9,22 @@ use cases::selection::Selector;
 use wire::Transcript;
 use wire::transcript::{Header, Selection};
 
+use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
 /// Flags that a rerun of one finding leaves out, with their values.
-const NOT_REPEATED: [&str; 9] =
-    ["--json", "--junit", "--html", "--sarif", "--markdown", "--transcript", "--only", "--skip", "--require"];
+const NOT_REPEATED: [&str; 10] = [
+    "--json",
+    "--junit",
+    "--html",
+    "--sarif",
+    "--markdown",
+    "--transcript",
+    "--write-baseline",
+    "--only",
+    "--skip",
+    "--require",
+];
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Checks")]
@@ -34,6 +45,8 @@ pub struct Judging {
     #[arg(long, value_name = "HOST", value_parser = ["claude", "chatgpt", "vscode"])]
     pub profile: Vec<String>,
     #[command(flatten)]
+    pub gate: Gate,
+    #[command(flatten)]
     pub outputs: Outputs,
     /// Save all that was seen, for `replay`
     #[arg(long, value_name = "FILE")]
@@ -50,8 +63,10 @@ impl Judging {
             require: or(&self.require, base.require),
             deny_warnings: self.deny_warnings || base.deny_warnings,
             profiles: or(&self.profile, base.profiles),
+            shard: base.shard,
         };
         Selector::new(&selection)?;
+        self.gate.check()?;
         self.outputs.check()?;
         if let Some(path) = &self.transcript {
             output::check_writable(path).context("--transcript")?;
@@ -62,9 +77,12 @@ impl Judging {
     /// Judges the transcript, writes what was asked for, and gives the exit status.
     pub fn conclude(&self, transcript: &Transcript) -> anyhow::Result<u8> {
         let saved = self.transcript.as_ref().map(|path| output::write_whole(path, &transcript.to_json_lines()?));
-        let report = cases::judge(transcript)?;
+        let mut report = cases::judge(transcript)?;
+        let selector = Selector::new(&transcript.header.selection)?;
+        let gated =
+            self.gate.apply(&mut report, |id| cases::catalogue::find(id).is_some_and(|rule| selector.selects(rule)));
         self.outputs.write(&report, transcript)?;
-        saved.transpose()?;
+        saved.transpose().and(gated)?;
         Ok(report.exit_code())
     }
 }

@@ -1,8 +1,10 @@
 //! One module for each subcommand, and what they share.
 
 pub mod catalogue;
-mod judging;
+pub mod completions;
+pub mod judging;
 pub mod replay;
+pub mod report;
 pub mod serve;
 pub mod server;
 mod target;
