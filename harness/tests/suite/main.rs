@@ -1,3 +1,4 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
 mod peers;
+mod reports;
