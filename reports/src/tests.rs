@@ -50,6 +50,6 @@ fn hostile_text_stays_code_in_markdown() {
 #[test]
 fn a_span_that_misses_its_text_marks_all_of_it() {
     let mut report = failing();
-    report.results[1].evidence.as_mut().unwrap().span = 900..2;
+    report.results[1].evidence.as_mut().unwrap().span = 2..900;
     assert!(plain(&report, false).contains(&"^".repeat(33)));
 }
