@@ -20,8 +20,10 @@ pub fn verdict(report: &Report) -> &'static str {
 
 /// `2 failed, 1 warning, 80 passed, 12 not exercised`. These four always appear, so that a gap cannot go unseen.
 pub fn counts(report: &Report) -> String {
+    let excused = report.results.iter().filter(|r| r.outcome == Outcome::Fail && r.excused.is_some()).count();
+    let excused = if excused == 0 { String::new() } else { format!(" ({excused} excused by the baseline)") };
     let mut parts = vec![
-        format!("{} failed", report.count(Outcome::Fail)),
+        format!("{} failed{excused}", report.count(Outcome::Fail)),
         count(report.count(Outcome::Warn), "warning"),
         format!("{} passed", report.count(Outcome::Pass)),
         format!("{} not exercised", report.count(Outcome::NotExercised)),
