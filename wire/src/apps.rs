@@ -36,15 +36,44 @@ pub fn visible_to(tool: &Value, audience: Audience) -> bool {
 /// The index in a `resources/read` result of the item that a host shows for `uri`.
 pub fn content_index(result: &Value, uri: &str) -> Option<usize> {
     let contents = result["contents"].as_array().filter(|contents| !contents.is_empty())?;
-    Some(contents.iter().position(|item| item["uri"] == uri).unwrap_or(0))
+    let named = |item: &Value| item["uri"].as_str().is_some_and(|own| same_uri(own, uri));
+    let is_view = |item: &Value| named(item) && item["mimeType"].as_str().is_some_and(is_app_type);
+    Some(contents.iter().position(is_view).or_else(|| contents.iter().position(named)).unwrap_or(0))
+}
+
+/// Whether two URIs differ only as URL libraries make them differ.
+pub fn same_uri(a: &str, b: &str) -> bool {
+    let normal = |uri| url::Url::parse(uri).map(|url| url.as_str().trim_end_matches('/').to_ascii_lowercase()).ok();
+    a == b || (normal(a).is_some() && normal(a) == normal(b))
+}
+
+/// Whether a media type is that of an App, however it is spaced, cased or quoted.
+pub fn is_app_type(media_type: &str) -> bool {
+    media_type.parse::<data_url::mime::Mime>().is_ok_and(|mime| {
+        mime.matches("text", "html") && mime.get_parameter("profile").is_some_and(|p| p.eq_ignore_ascii_case("mcp-app"))
+    })
+}
+
+/// `uri` as an earlier build might have had it, if it holds what looks like a content hash.
+pub fn with_other_hash(uri: &str) -> Option<String> {
+    let is_hash = |word: &&str| {
+        let bytes = || word.bytes();
+        word.len() >= 8
+            && bytes().all(|b| b.is_ascii_hexdigit())
+            && bytes().any(|b| b > b'9')
+            && bytes().any(|b| b <= b'9')
+    };
+    let hash = uri.split(|c: char| !c.is_ascii_alphanumeric()).find(is_hash)?;
+    Some(uri.replace(hash, &"0a".repeat(hash.len())[..hash.len()]))
 }
 
 /// A content item's document: its `text`, or its `blob` decoded as a browser's `atob` would and read as UTF-8.
 pub fn document(item: &Value) -> Option<String> {
-    if let Some(text) = item["text"].as_str() {
-        return Some(text.to_owned());
-    }
-    let bytes = data_url::forgiving_base64::decode_to_vec(item["blob"].as_str()?.as_bytes()).ok()?;
+    item["text"].as_str().map(str::to_owned).or_else(|| decode_blob(item["blob"].as_str()?))
+}
+
+pub fn decode_blob(blob: &str) -> Option<String> {
+    let bytes = data_url::forgiving_base64::decode_to_vec(blob.as_bytes()).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -4,6 +4,7 @@ mod expect;
 pub mod server;
 mod variables;
 
+pub(crate) use expect::same;
 pub use expect::{Expect, select};
 pub use variables::Variables;
 

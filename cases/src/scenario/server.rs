@@ -53,6 +53,9 @@ pub struct Request {
     /// Send header names in lower case.
     #[serde(default)]
     pub lowercase: bool,
+    /// Leave out the headers and token that the command line gives.
+    #[serde(default)]
+    pub anonymous: bool,
     /// The server may stay silent: go on once it has answered a later request.
     #[serde(default)]
     pub optional: bool,
@@ -116,5 +119,17 @@ impl Default for Connect {
 
 /// The probes that every server is put through.
 pub fn probes() -> Vec<Scenario> {
-    super::built_in(&[])
+    macro_rules! files {
+        ($($name:literal),*) => { [$(($name, include_str!(concat!("../../scenarios/server/", $name, ".yaml")))),*] };
+    }
+    super::built_in(&files!(
+        "messages",
+        "handshake",
+        "stateless",
+        "http",
+        "tools",
+        "resources",
+        "malformed",
+        "session-end"
+    ))
 }

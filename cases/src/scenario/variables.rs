@@ -30,7 +30,11 @@ impl Variables {
         match value {
             Value::String(text) => *value = self.fill_text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.fill_value(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.fill_value(member)),
+            Value::Object(members) => {
+                members.values_mut().for_each(|member| self.fill_value(member));
+                let key = |key: String| self.fill_text(&key).as_str().map_or(key, str::to_owned);
+                *members = std::mem::take(members).into_iter().map(|(name, member)| (key(name), member)).collect();
+            }
             _ => {}
         }
     }

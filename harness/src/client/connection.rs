@@ -32,6 +32,7 @@ struct Session {
     version: Option<String>,
     id: Option<String>,
     requests: u64,
+    stalled: bool,
     /// By tool name, for the arguments that are mirrored into headers.
     input_schemas: HashMap<String, Value>,
 }
@@ -46,6 +47,7 @@ pub struct Outgoing {
     pub verb: Method,
     pub headers: Vec<(String, String)>,
     pub lowercase: bool,
+    pub anonymous: bool,
 }
 
 #[derive(Debug, Default)]
@@ -103,6 +105,11 @@ impl Connection {
         self.shared.link.is_closed()
     }
 
+    /// Whether the last request that was waited for in full got no answer.
+    pub fn has_stalled(&self) -> bool {
+        lock(&self.shared.session).stalled
+    }
+
     /// Chooses how later messages are framed. It sends nothing.
     pub fn begin(&self, era: Era, apps: bool) {
         let mut session = lock(&self.shared.session);
@@ -157,8 +164,16 @@ impl Connection {
         let message = message(Some(&id), &request.method, params);
         let outgoing =
             self.outgoing(request.probe.as_deref().unwrap_or_default(), Method::POST, &message, request.headers);
-        let outgoing = Outgoing { text: message.to_string(), id: Some(id), lowercase: request.lowercase, ..outgoing };
-        let reply = self.send(outgoing).await?;
+        let outgoing = Outgoing {
+            text: message.to_string(),
+            id: Some(id),
+            lowercase: request.lowercase,
+            anonymous: request.anonymous,
+            ..outgoing
+        };
+        let reply = self.send(outgoing).await;
+        lock(&self.shared.session).stalled = reply.is_err();
+        let reply = reply?;
         if let Some(response) = reply.response.as_ref().filter(|_| request.method == mcp::TOOLS.method) {
             self.remember_schemas(&response["result"]["tools"]);
         }

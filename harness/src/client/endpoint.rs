@@ -4,10 +4,11 @@ use std::error::Error;
 use std::sync::OnceLock;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Client, ClientBuilder, Method, Response, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
 use url::{Host, Url};
 use wire::transcript::{ConnectionFact, Obstacle};
 
+use super::Outgoing;
 use super::link::{Failure, Link};
 
 const REDIRECT_LIMIT: usize = 5;
@@ -21,15 +22,6 @@ pub struct Endpoint {
     roots: Vec<Certificate>,
     /// One client writes header names in title case, the other in lower case.
     clients: [OnceLock<Client>; 2],
-}
-
-/// An HTTP request, without the user's headers.
-pub struct HttpRequest<'a> {
-    pub verb: Method,
-    pub url: &'a Url,
-    pub headers: &'a [(String, String)],
-    pub body: String,
-    pub lowercase: bool,
 }
 
 impl Endpoint {
@@ -50,8 +42,12 @@ impl Endpoint {
         self.url.scheme() == "http" && self.is_loopback()
     }
 
+    pub fn sends_headers(&self) -> bool {
+        !self.headers.is_empty()
+    }
+
     pub fn has_credentials(&self) -> bool {
-        !self.headers.is_empty() || self.url.query().is_some() || !self.url.username().is_empty()
+        self.sends_headers() || self.url.query().is_some() || !self.url.username().is_empty()
     }
 
     /// The scheme, host, port and path: the parts that hold no secret.
@@ -86,9 +82,15 @@ impl Endpoint {
     }
 
     /// Sends a request, and records the head of its response.
-    pub(super) async fn send(&self, link: &Link, exchange: u64, request: HttpRequest<'_>) -> Result<Response, Failure> {
-        let mut headers = self.headers.clone();
-        for (name, value) in request.headers {
+    pub(super) async fn send(
+        &self,
+        link: &Link,
+        exchange: u64,
+        url: &Url,
+        request: &Outgoing,
+    ) -> Result<Response, Failure> {
+        let mut headers = if request.anonymous { HeaderMap::new() } else { self.headers.clone() };
+        for (name, value) in &request.headers {
             // Values are held as Latin-1, so that a session id goes back as the bytes that came.
             let bytes: Vec<u8> = value.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect();
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(&bytes).ok());
@@ -97,7 +99,8 @@ impl Endpoint {
             headers.insert(name, value);
         }
         let client = self.client(request.lowercase).map_err(|error| self.failure(error))?;
-        let sending = client.request(request.verb, request.url.clone()).headers(headers).body(request.body).send();
+        let sending =
+            client.request(request.verb.clone(), url.clone()).headers(headers).body(request.text.clone()).send();
         let response = sending.await.map_err(|error| self.failure(error))?;
         link.record(ConnectionFact::Status { exchange, status: response.status().as_u16(), headers: head(&response) });
         Ok(response)

@@ -10,7 +10,7 @@ use url::Url;
 use wire::framing::{self, SseEvents};
 use wire::transcript::{ConnectionFact, End, Obstacle, label};
 
-use super::endpoint::{Endpoint, HttpRequest, head, is_event_stream};
+use super::endpoint::{Endpoint, head, is_event_stream};
 use super::link::{Failure, Link, because};
 use super::{GRACE, Outgoing, Reply, lock};
 
@@ -30,10 +30,7 @@ impl Poster {
     }
 
     pub async fn send(&self, exchange: u64, outgoing: &Outgoing) -> Result<Response, Failure> {
-        let Outgoing { verb, headers, text, lowercase, .. } = outgoing;
-        let request =
-            HttpRequest { verb: verb.clone(), url: &self.url, headers, body: text.clone(), lowercase: *lowercase };
-        self.endpoint.send(&self.link, exchange, request).await
+        self.endpoint.send(&self.link, exchange, &self.url, outgoing).await
     }
 
     /// Reads a response whose body is one payload.

@@ -47,12 +47,16 @@ impl Dialer {
         Self { address, recorder, timeout, opened: Mutex::default() }
     }
 
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        match &self.address {
+            Address::Http(endpoint) => Some(endpoint),
+            Address::Stdio(_) => None,
+        }
+    }
+
     /// The transport to try first.
     pub fn transport(&self) -> Transport {
-        match self.address {
-            Address::Http(_) => Transport::Http,
-            Address::Stdio(_) => Transport::Stdio,
-        }
+        self.endpoint().map_or(Transport::Stdio, |_| Transport::Http)
     }
 
     /// A connection on which nothing has been said. On stdio it is a new process.

@@ -1,5 +1,7 @@
 //! Puts a server through the built-in probes, in each era that it speaks.
 
+use std::collections::HashSet;
+
 use cases::scenario::server::{Connect, probes};
 use cases::scenario::{Scenario, Variables};
 use futures::future::join_all;
@@ -13,15 +15,13 @@ use super::player::Player;
 use super::policy::CallPolicy;
 use super::server_steps::{ServerContext, ServerSide};
 use super::survey::{CONCURRENCY, EraSurvey, Survey, call_tools, walk};
-use crate::client::{Connection, Dialer};
+use crate::client::{Connection, Dialer, Endpoint, Reply};
 
-/// The probes for one era. On stdio they share one spare process, so that the survey's stays sound.
+/// The probes for one era.
 pub struct Prober<'a> {
     context: ServerContext<'a>,
     survey: &'a EraSurvey,
     variables: Variables,
-    /// A second connection, which does not advertise Apps.
-    spare: Option<Connection>,
     scenarios: Vec<Scenario>,
 }
 
@@ -33,13 +33,11 @@ pub async fn start<'a>(dialer: &'a Dialer, policy: &'a CallPolicy, survey: &'a S
         let mut prober = Prober {
             context: ServerContext { dialer, policy, tools: &era.tools },
             survey: era,
-            variables: variables(era, survey.eras.len()),
-            spare: None,
+            variables: variables(dialer, era, survey.eras.len()),
             scenarios: scenarios.iter().filter(admitted).cloned().collect(),
         };
         prober.choose_barrier().await;
-        let (spare, ()) = tokio::join!(prober.compare_without_apps(index == 0), prober.play_gentle());
-        prober.spare = spare;
+        tokio::join!(prober.compare_without_apps(index == 0), prober.play_gentle());
         prober
     });
     join_all(probers).await
@@ -48,9 +46,9 @@ pub async fn start<'a>(dialer: &'a Dialer, policy: &'a CallPolicy, survey: &'a S
 /// Plays the probes that could bring a faulty server down, one at a time so that the cause is known.
 pub async fn finish(probers: Vec<Prober<'_>>) {
     if probers.iter().all(|prober| prober.survey.connection.transport() == Transport::Stdio) {
-        join_all(probers.into_iter().map(Prober::play_rough)).await;
+        join_all(probers.iter().map(Prober::play_rough)).await;
     } else {
-        stream::iter(probers).for_each(Prober::play_rough).await;
+        stream::iter(&probers).for_each(Prober::play_rough).await;
     }
 }
 
@@ -60,47 +58,54 @@ impl Prober<'_> {
         let barrier = match connection.era() {
             Era::Stateless => "server/discover",
             Era::Handshake => {
-                let reply = connection.labelled(label::PING, "ping", Value::Null).await.ok();
-                let served =
-                    reply.and_then(|reply| reply.response).is_some_and(|response| response.get("result").is_some());
-                if served { "ping" } else { mcp::TOOLS.method }
+                let response =
+                    connection.labelled(label::PING, "ping", Value::Null).await.and_then(Reply::into_response);
+                if response.is_ok_and(|response| response["result"].is_object()) { "ping" } else { mcp::TOOLS.method }
             }
         };
         self.variables.set("barrier", barrier);
     }
 
-    async fn open_spare(&self) -> Option<Connection> {
+    /// Another connection in this era. It asks for the version that the server offered before.
+    async fn open(&self, apps: bool) -> Option<Connection> {
         let main = &self.survey.connection;
-        let spare = self.context.dialer.open(main.transport()).await.ok()?;
+        let other = self.context.dialer.open(main.transport()).await.ok()?;
         match main.era() {
-            Era::Stateless => spare.begin(Era::Stateless, false),
+            Era::Stateless => other.begin(Era::Stateless, apps),
             Era::Handshake => {
-                let connect = Connect { apps: false, version: main.version(), ..Connect::default() };
-                spare.initialize(&connect).await.ok()?.response?.get("result")?;
+                let connect = Connect { apps, version: main.version(), ..Connect::default() };
+                other.initialize(&connect).await.ok()?.response?.get("result")?;
             }
         }
-        Some(spare)
+        Some(other)
+    }
+
+    async fn list(&self, connection: &Connection, probe: &str, params: Value) -> Vec<Value> {
+        walk(self.context.dialer, connection, probe, mcp::TOOLS, params).await.unwrap_or_default()
     }
 
     /// Lists, and in the newest era calls, as a client without Apps. Then lists again with Apps.
-    async fn compare_without_apps(&self, newest: bool) -> Option<Connection> {
-        let (ServerContext { dialer, policy, tools }, main) = (self.context, &self.survey.connection);
-        let spare = self.open_spare().await;
-        if let Some(spare) = &spare {
-            let plain = walk(dialer, spare, label::LIST, mcp::TOOLS).await.unwrap_or_default();
-            let with_view =
-                tools.iter().filter(|tool| apps::view_uri(tool).is_some() && apps::visible_to(tool, Audience::Model));
-            let names: std::collections::HashSet<_> = with_view.map(|tool| tool["name"].as_str()).collect();
-            call_tools(
-                spare,
-                plain.iter().filter(|tool| newest && names.contains(&tool["name"].as_str())),
-                policy,
-                false,
-            )
-            .await;
+    async fn compare_without_apps(&self, newest: bool) {
+        let (ServerContext { policy, tools, .. }, main) = (self.context, &self.survey.connection);
+        let Some(plain) = self.open(false).await else { return };
+        let offered = self.list(&plain, label::LIST, Value::Null).await;
+        let stateless = main.era() == Era::Stateless;
+        if stateless {
+            let claiming = |capabilities| json!({"_meta": {mcp::META_CAPABILITIES: capabilities}});
+            self.list(main, "list-swapped", claiming(json!({}))).await;
+            self.list(&plain, "list-swapped", claiming(apps::client_capabilities())).await;
         }
-        let _ = walk(dialer, main, "list-again", mcp::TOOLS).await;
-        spare
+        self.list(main, "list-again", Value::Null).await;
+        if newest {
+            let shown =
+                tools.iter().filter(|tool| apps::view_uri(tool).is_some() && apps::visible_to(tool, Audience::Model));
+            let names: HashSet<_> = shown.map(|tool| tool["name"].as_str()).collect();
+            call_tools(&plain, offered.iter().filter(|tool| names.contains(&tool["name"].as_str())), policy, false)
+                .await;
+        }
+        if stateless {
+            plain.hang_up().await;
+        }
     }
 
     fn playable(&self, rough: bool) -> impl Iterator<Item = &Scenario> {
@@ -118,23 +123,25 @@ impl Prober<'_> {
         stream::iter(self.playable(false)).for_each_concurrent(CONCURRENCY, play).await;
     }
 
-    async fn play_rough(mut self) {
-        let mut spare = self.spare.take();
+    async fn play_rough(&self) {
+        let mut connection = self.survey.connection.clone();
         for scenario in self.playable(true) {
-            if spare.as_ref().is_some_and(Connection::is_closed) {
-                spare = self.open_spare().await;
+            // A server that one probe has brought down must not be blamed for the next as well.
+            if connection.is_closed() || connection.has_stalled() {
+                connection.close().await;
+                let Some(fresh) = self.open(true).await else { return };
+                if fresh.labelled(label::BARRIER, mcp::TOOLS.method, Value::Null).await.is_err() {
+                    return;
+                }
+                connection = fresh;
             }
-            // A server that allows only one instance is probed on the one that is running.
-            self.play(scenario, spare.as_ref().unwrap_or(&self.survey.connection)).await;
-        }
-        if let Some(spare) = spare.filter(|spare| spare.era() == Era::Stateless) {
-            spare.hang_up().await;
+            self.play(scenario, &connection).await;
         }
     }
 }
 
 /// The placeholders of the probes. One that has no value keeps the probes that need it from being played.
-fn variables(survey: &EraSurvey, eras: usize) -> Variables {
+fn variables(dialer: &Dialer, survey: &EraSurvey, eras: usize) -> Variables {
     let (mut variables, connection) = (Variables::default(), &survey.connection);
     let mut set = |name: &str, value: Option<Value>| value.into_iter().for_each(|value| variables.set(name, value));
     let flag = |on: bool| on.then_some(Value::Bool(true));
@@ -142,6 +149,13 @@ fn variables(survey: &EraSurvey, eras: usize) -> Variables {
     set("encoded_view_uri", survey.readable_uri.as_deref().map(|uri| mcp::encoded_header(uri).into()));
     set("resources", flag(survey.readable_uri.is_some() || !survey.capabilities["resources"].is_null()));
     set("session", flag(connection.has_session_id()));
+    set("local", flag(dialer.endpoint().is_some_and(Endpoint::is_local)));
+    set("credentials", flag(dialer.endpoint().is_some_and(Endpoint::sends_headers)));
+    set("cancellations", flag(connection.era() == Era::Handshake || connection.transport() == Transport::Stdio));
+    set(
+        "stale_uri",
+        survey.tools.iter().find_map(|tool| apps::with_other_hash(apps::view_uri(tool)?)).map(Value::from),
+    );
     set("single_era", flag(eras == 1));
     set("batches", flag(connection.version().as_deref() == Some("2025-03-26")));
     let read_only = || survey.calls.iter().filter(|call| mcp::is_read_only(&call.tool));

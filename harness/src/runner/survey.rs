@@ -94,12 +94,12 @@ fn linked_uri(tool: &Value) -> Option<&str> {
 async fn list_and_read(dialer: &Dialer, greeted: Greeted) -> Result<(EraSurvey, Vec<View>), Obstacle> {
     let Greeted { connection, capabilities } = greeted;
     let optional = async |list: List, wanted: bool| match wanted {
-        true => walk(dialer, &connection, label::LIST, list).await.unwrap_or_default(),
+        true => walk(dialer, &connection, label::LIST, list, Value::Null).await.unwrap_or_default(),
         false => Vec::new(),
     };
     let declares = |feature: &str| !capabilities[feature].is_null();
     let (tools, resources, ..) = tokio::join!(
-        walk(dialer, &connection, label::LIST, mcp::TOOLS),
+        walk(dialer, &connection, label::LIST, mcp::TOOLS, Value::Null),
         optional(mcp::RESOURCES, declares("resources")),
         optional(mcp::TEMPLATES, declares("resources")),
         optional(mcp::PROMPTS, declares("prompts") && connection.era() == Era::Stateless),
@@ -127,10 +127,16 @@ async fn list_and_read(dialer: &Dialer, greeted: Greeted) -> Result<(EraSurvey, 
 }
 
 /// Every entry of a list. A cursor that comes round again ends the walk, as does a later page that fails.
-pub async fn walk(dialer: &Dialer, connection: &Connection, probe: &str, list: List) -> Result<Vec<Value>, Obstacle> {
-    let (mut entries, mut cursors, mut params) = (Vec::new(), HashSet::new(), Value::Null);
+pub async fn walk(
+    dialer: &Dialer,
+    connection: &Connection,
+    probe: &str,
+    list: List,
+    mut params: Value,
+) -> Result<Vec<Value>, Obstacle> {
+    let (mut entries, mut cursors) = (Vec::new(), HashSet::new());
     while cursors.len() < PAGE_LIMIT {
-        let page = connection.labelled(probe, list.method, params).await.and_then(|mut reply| {
+        let page = connection.labelled(probe, list.method, params.clone()).await.and_then(|mut reply| {
             let result = reply.response.as_mut().and_then(|response| response.get_mut("result")).map(Value::take);
             result.ok_or_else(|| refusal(list.method, &reply))
         });
@@ -139,7 +145,7 @@ pub async fn walk(dialer: &Dialer, connection: &Connection, probe: &str, list: L
             entries.append(page);
         }
         match result["nextCursor"].as_str() {
-            Some(cursor) if cursors.insert(cursor.to_owned()) => params = json!({"cursor": cursor}),
+            Some(cursor) if cursors.insert(cursor.to_owned()) => params["cursor"] = cursor.into(),
             _ => return Ok(entries),
         }
     }
