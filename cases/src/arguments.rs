@@ -4,6 +4,8 @@ use serde_json::{Map, Value, json};
 
 /// How many schemas one value may be built from. References can repeat without end.
 const BUDGET: usize = 2000;
+/// The host of every generated URL, by which checks know that a view did not choose it.
+pub const SAMPLE_HOST: &str = "generated-argument.invalid";
 const DEPTH: usize = 32;
 const LONGEST: u64 = 1024;
 
@@ -135,7 +137,7 @@ fn string(schema: &Value) -> String {
         "duration" => "PT1H",
         "email" => "test@example.invalid",
         "hostname" => "example.invalid",
-        "uri" | "url" | "uri-reference" | "iri" => "https://example.invalid/",
+        "uri" | "url" | "uri-reference" | "iri" => return format!("https://{SAMPLE_HOST}/"),
         "uuid" => "00000000-0000-4000-8000-000000000000",
         // Addresses that are reserved for documentation.
         "ipv4" => "192.0.2.1",

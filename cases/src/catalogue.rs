@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 const TABLES: &[&str] = &[
     include_str!("../catalogue/server.tsv"),
     include_str!("../catalogue/view.tsv"),
+    include_str!("../catalogue/legacy.tsv"),
+    include_str!("../catalogue/profiles.tsv"),
     include_str!("../catalogue/host.tsv"),
 ];
 

@@ -25,6 +25,11 @@ impl Finding {
         Self { subject: Some(subject.into()), ..self }
     }
 
+    /// Adds a clause to the message.
+    pub fn and(self, clause: &str) -> Self {
+        Self { message: format!("{}; {clause}", self.message.trim_end_matches(['.', ' ', '\n'])), ..self }
+    }
+
     pub fn evidence(self, evidence: Evidence) -> Self {
         Self { evidence: Some(evidence), ..self }
     }

@@ -1,5 +1,6 @@
 //! The `mcp-apps-test` command.
 
+mod browser;
 mod client;
 mod commands;
 mod gate;

@@ -47,6 +47,18 @@ impl DomainList {
             |entry: &&str| !entry.is_empty() && entry.bytes().all(|b| b.is_ascii_graphic() && !b"'\";,".contains(&b));
         csp[self.key()].as_array().into_iter().flatten().filter_map(Value::as_str).filter(is_one_source).collect()
     }
+
+    /// Whether an entry names the host of `url`. Schemes, ports and paths are the browser's to judge.
+    pub fn admits(self, csp: &Value, url: &str) -> bool {
+        let Some(host) = url::Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned)) else {
+            return false;
+        };
+        self.entries(csp).into_iter().any(|entry| {
+            let authority = entry.split_once("://").map_or(entry, |(_, rest)| rest);
+            let named = authority.split(['/', ':']).next().unwrap_or_default().to_lowercase();
+            entry.ends_with(':') || named.strip_prefix('*').map_or(named == host, |suffix| host.ends_with(suffix))
+        })
+    }
 }
 
 /// The policy for a resource whose `_meta.ui.csp` is `csp`.

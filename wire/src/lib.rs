@@ -1,8 +1,10 @@
 //! What travels between servers, hosts and views, and how a run records it. No I/O.
 
 pub mod apps;
+pub mod bridge;
 pub mod csp;
 pub mod framing;
+pub mod legacy;
 pub mod mcp;
 pub mod rpc;
 pub mod text;

@@ -1,6 +1,8 @@
 //! Pure functions from a transcript to verdicts, in a file for each topic of the specification.
 
+mod scenarios;
 pub mod server;
+mod view;
 
 use wire::Transcript;
 
@@ -8,9 +10,15 @@ use crate::report::CheckResult;
 
 /// The id of every requirement that has a check.
 pub fn ids() -> impl Iterator<Item = &'static str> {
-    server::ids()
+    server::ids().chain(view::ids()).chain([scenarios::ID])
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
-    server::run(transcript)
+    let mut results = server::run(transcript);
+    // A server that was never reached has no views or scenarios to speak of.
+    if !results.is_empty() {
+        results.extend(view::run(transcript));
+        results.extend(scenarios::run(transcript));
+    }
+    results
 }

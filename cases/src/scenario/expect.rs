@@ -1,5 +1,7 @@
 //! The `expect` step.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -23,7 +25,7 @@ pub struct Expect {
     pub equals: Option<Value>,
     /// Text within the value at `path`.
     pub contains: Option<String>,
-    /// Require that `path` selects nothing.
+    /// Require that `path` selects nothing, or wait until `text` is gone.
     #[serde(default)]
     pub absent: bool,
 }
@@ -50,10 +52,44 @@ impl Expect {
             (_, 2..) => Err("give only one of `equals`, `contains` and `absent`".to_owned()),
             (Some(_), _) if self.text.is_some() => Err("`path` does not go with `text`".to_owned()),
             (Some(path), _) => parse_path(path).map(drop),
+            (None, 1) if self.absent && self.text.is_some() => Ok(()),
             (None, 1) => Err("`equals`, `contains` and `absent` need a `path`".to_owned()),
             (None, _) if subjects == 0 => Err("`expect` needs `text`, `message`, `call` or `path`".to_owned()),
             (None, _) => Ok(()),
         }
+    }
+
+    pub fn is_about_view(&self) -> bool {
+        self.text.is_some() || self.message.is_some() || self.call.is_some()
+    }
+
+    /// Whether `data`, which a view posted, is of the kind that `message` or `call` names. A legacy
+    /// message goes by its `type`.
+    pub fn names(&self, data: &Value) -> bool {
+        let (kind, tool) = match data["method"].as_str() {
+            Some(method) => (Some(method), data["params"]["name"].as_str().filter(|_| method == "tools/call")),
+            None => (data["type"].as_str(), data["payload"]["toolName"].as_str()),
+        };
+        self.message.as_deref().map_or_else(|| tool == self.call.as_deref(), |message| kind == Some(message))
+    }
+
+    /// Why nothing that the view posted from index `from` on meets this expectation.
+    pub fn explain_absence(&self, posted: &[Value], from: usize) -> String {
+        let wanted =
+            self.message.clone().unwrap_or_else(|| format!("a call of {}", self.call.as_deref().unwrap_or_default()));
+        let (earlier, since) = posted.split_at(from);
+        if let Some(difference) =
+            since.iter().filter(|data| self.names(data)).find_map(|data| self.holds_for(data).err())
+        {
+            return format!("the view sent {wanted}, but {difference}");
+        }
+        if earlier.iter().any(|data| self.names(data)) {
+            return format!("the view sent {wanted} only before the last step that acted on it");
+        }
+        let sent: BTreeSet<_> =
+            since.iter().filter_map(|data| data["method"].as_str().or(data["type"].as_str())).collect();
+        let sent = if sent.is_empty() { "nothing".to_owned() } else { clip(&Vec::from_iter(sent).join(", "), 200) };
+        format!("the view did not send {wanted}; it sent {sent}")
     }
 
     /// Whether `message` meets the condition on `path`; if not, how it differs.

@@ -3,6 +3,7 @@
 mod expect;
 pub mod server;
 mod variables;
+pub mod view;
 
 pub(crate) use expect::same;
 pub use expect::{Expect, select};
@@ -60,6 +61,24 @@ pub enum Step {
     Http(server::Http),
     /// Open a new connection, for the steps that follow.
     Connect(server::Connect),
+    /// Call a tool and show its view, in place of any that is open.
+    Open(view::Open),
+    /// Click an element of the view, by CSS, or by XPath when it starts with `/`.
+    Click(String),
+    /// Type into a field of the view.
+    Type(view::Type),
+    /// Send the view one of the tool notifications.
+    Deliver(view::Delivery),
+    /// Change members of the host context, and tell the view.
+    Context(serde_json::Map<String, serde_json::Value>),
+    /// Send the view any message.
+    Send(view::Send),
+    /// Wait until the view has settled, and record what it shows under this label.
+    Look(String),
+    /// Run one of the built-in experiments on the view.
+    Probe(view::Probe),
+    /// Tell the view that it is about to be removed, and wait for its answer.
+    Teardown,
     /// Stop the scenario unless something holds.
     Expect(Expect),
     /// Name values of the last message by JSONPath, for use as `{name}` in later steps.

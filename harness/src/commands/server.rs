@@ -9,13 +9,17 @@ use wire::transcript::{Obstacle, RunFact, Selection};
 
 use super::judging::{self, Judging};
 use super::target::TargetArgs;
+use crate::browser::BrowserArgs;
 use crate::client::{Dialer, GRACE};
 use crate::process::interruption;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::policy::{CallPolicy, Permit};
 use crate::runner::survey::{Survey, survey};
+use crate::runner::views::{Settings, Theatre, ViewSide};
 use crate::runner::{Player, ServerContext, ServerSide, probes};
+use cases::selection::Selector;
+use tokio::sync::OnceCell;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -42,6 +46,8 @@ pub struct Args {
     #[command(flatten)]
     pub target: TargetArgs,
     #[command(flatten)]
+    pub browser: BrowserArgs,
+    #[command(flatten)]
     pub judging: Judging,
 }
 
@@ -56,19 +62,27 @@ struct Run {
     policy: CallPolicy,
     scenarios: Vec<Scenario>,
     progress: Progress,
+    /// Set once the browser is up, or is known not to come.
+    theatre: OnceCell<Option<Theatre>>,
+    /// `None` when no view is to be opened.
+    browser: Option<(BrowserArgs, Settings)>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     let selection = args.judging.selection(Selection::default())?;
     let scenarios = judging::load_scenarios(&args.scenario)?;
     let target = args.target.clone().resolve()?;
+    let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
     let header = judging::header(target.name(), selection);
     let (recorder, timeout) = (Recorder::new(), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
-    let run = Run {
+    let settings = Settings { offline: args.offline, screenshots: args.judging.outputs.html.is_some(), timeout };
+    let mut run = Run {
         dialer: Dialer::new(target.address(), recorder.clone(), timeout),
         policy: CallPolicy { permits: args.call.clone(), all: args.call_all },
         scenarios,
         progress: Progress::new(),
+        theatre: OnceCell::new(),
+        browser: wants_views.then(|| (args.browser.clone(), settings)),
     };
     let (interrupted, mut started) = (interruption()?, None);
     let work = async {
@@ -78,8 +92,13 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     };
     let outcome = tokio::select! {
         outcome = work => outcome,
+        // The browser starts while the server is surveyed.
+        () = async { run.theatre().await; std::future::pending().await } => unreachable!(),
         () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
     };
+    if let Some(theatre) = run.theatre.take().flatten() {
+        theatre.close().await;
+    }
     run.dialer.close().await;
     if let Some(server) = started {
         server.stop(GRACE).await;
@@ -97,7 +116,7 @@ impl Run {
         let survey = survey(&self.dialer, &self.policy).await?;
         self.check_permits(&survey)?;
         self.progress.show("probing the server");
-        let probers = probes::start(&self.dialer, &self.policy, &survey).await;
+        let (probers, ()) = tokio::join!(probes::start(&self.dialer, &self.policy, &survey), self.show_views(&survey));
         self.play_scenarios(&survey).await;
         // These come last, so that a server which they bring down has served its views first.
         probes::finish(probers).await;
@@ -107,6 +126,33 @@ impl Run {
             bail!(Obstacle::new(format!("no App found: the server lists {tools}, and none links a view")).help(help));
         }
         Ok(())
+    }
+
+    async fn theatre(&self) -> Option<&Theatre> {
+        let recorder = &self.dialer.recorder;
+        let open = async || {
+            let Some((args, settings)) = &self.browser else {
+                recorder.record(RunFact::NoBrowser { reason: "run without --no-browser".to_owned() });
+                return None;
+            };
+            let opened = Theatre::open(args, *settings, recorder.clone()).await;
+            opened
+                .map_err(|obstacle| {
+                    recorder.record(RunFact::NoBrowser { reason: obstacle.help.clone().unwrap_or_default() });
+                    recorder.record(RunFact::Obstacle(obstacle));
+                })
+                .ok()
+        };
+        self.theatre.get_or_init(open).await.as_ref()
+    }
+
+    async fn show_views(&self, survey: &Survey) {
+        if survey.has_app()
+            && let Some(theatre) = self.theatre().await
+        {
+            let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &survey.tools };
+            theatre.show_all(survey, context, &self.progress).await;
+        }
     }
 
     fn check_permits(&self, survey: &Survey) -> anyhow::Result<()> {
@@ -123,8 +169,9 @@ impl Run {
                 survey.eras.iter().find(|era| scenario.scope.admits(era.connection.era(), era.connection.transport()));
             let Some(era) = admitted else { continue };
             let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &era.tools };
-            let stop =
-                Player::new(ServerSide::new(context, &era.connection), Variables::default()).play(scenario).await;
+            let view = self.theatre().await.map(|theatre| ViewSide::new(theatre, survey, context, scenario));
+            let player = Player::new(ServerSide::new(context, &era.connection), Variables::default());
+            let stop = player.with_view(view).play(scenario).await;
             self.dialer.recorder.record(RunFact::Scenario {
                 name: scenario.name.clone(),
                 file: scenario.file.clone(),

@@ -6,6 +6,7 @@ pub mod policy;
 pub mod probes;
 mod server_steps;
 pub mod survey;
+pub mod views;
 
 pub use player::Player;
 pub use server_steps::{ServerContext, ServerSide};

@@ -1,10 +1,14 @@
 //! Plays one scenario, step by step.
 
+use cases::scenario::server::Call;
+use cases::scenario::view::Open;
 use cases::scenario::{Scenario, Step, Variables, select};
-use serde_json::Value;
+use serde_json::{Value, json};
 use wire::transcript::ScenarioStop;
 
 use super::server_steps::ServerSide;
+use super::survey::ViewCall;
+use super::views::ViewSide;
 
 /// Why a scenario cannot go on.
 #[derive(Debug)]
@@ -17,6 +21,8 @@ pub enum Stop {
 
 pub struct Player<'a> {
     server: ServerSide<'a>,
+    /// Absent in a run without a browser.
+    view: Option<ViewSide<'a>>,
     variables: Variables,
     /// The message that `expect` and `capture` look at.
     last: Value,
@@ -24,7 +30,37 @@ pub struct Player<'a> {
 
 impl<'a> Player<'a> {
     pub fn new(server: ServerSide<'a>, variables: Variables) -> Self {
-        Self { server, variables, last: Value::Null }
+        Self { server, view: None, variables, last: Value::Null }
+    }
+
+    pub fn with_view(self, view: Option<ViewSide<'a>>) -> Self {
+        Self { view, ..self }
+    }
+
+    fn view(&mut self) -> Result<&mut ViewSide<'a>, Stop> {
+        self.view.as_mut().ok_or_else(|| Stop::Untried("this step needs a browser".to_owned()))
+    }
+
+    /// Naming a tool in a scenario permits the call. Its view is the one that `open` shows next.
+    async fn call(&mut self, call: Call) -> Result<(), Stop> {
+        let (tool, arguments) = self.server.plan(call)?;
+        let params = json!({"name": tool["name"], "arguments": arguments});
+        self.last = self.server.connection.request("tools/call", params).await?;
+        if let Some(view) = &mut self.view {
+            view.remember(ViewCall { tool: tool.clone(), arguments, result: self.last.get("result").cloned() });
+        }
+        Ok(())
+    }
+
+    async fn open(&mut self, open: Open) -> Result<(), Stop> {
+        self.view()?;
+        if let Some(tool) = open.tool.clone() {
+            self.call(Call { tool, arguments: open.arguments.clone() }).await?;
+            if let Some(error) = self.last.get("error") {
+                return Err(Stop::Unmet(format!("the server refused the call: {}", error["message"])));
+            }
+        }
+        self.view()?.open(open).await
     }
 
     pub async fn play(mut self, scenario: &Scenario) -> Option<ScenarioStop> {
@@ -36,12 +72,18 @@ impl<'a> Player<'a> {
                 return Some(ScenarioStop { line: at.line, source: at.source.clone(), message, unmet });
             }
         }
+        self.view?.finish().await;
         None
     }
 
     async fn step(&mut self, step: &Step) -> Result<(), Stop> {
         let step = self.variables.fill(step).map_err(|error| Stop::Unmet(format!("a placeholder misfits: {error}")))?;
         match step {
+            Step::Expect(expect) if expect.is_about_view() => {
+                if let Some(message) = self.view()?.expect(&expect).await? {
+                    self.last = message;
+                }
+            }
             Step::Expect(expect) => expect.holds_for(&self.last).map_err(Stop::Unmet)?,
             Step::Capture(paths) => {
                 for (name, path) in paths {
@@ -50,7 +92,16 @@ impl<'a> Player<'a> {
                     self.variables.set(&name, (*value).clone());
                 }
             }
-            Step::Call(call) => self.last = self.server.call(call).await?,
+            Step::Open(open) => self.open(open).await?,
+            Step::Click(selector) => self.view()?.click(&selector).await?,
+            Step::Type(typing) => self.view()?.type_into(typing).await?,
+            Step::Deliver(delivery) => self.view()?.deliver(delivery)?,
+            Step::Context(changes) => self.view()?.change_context(changes)?,
+            Step::Send(message) => self.view()?.send(message)?,
+            Step::Look(label) => self.view()?.look(&label).await?,
+            Step::Probe(probe) => self.view()?.probe(probe).await?,
+            Step::Teardown => self.view()?.teardown().await?,
+            Step::Call(call) => self.call(call).await?,
             Step::Request(request) => self.last = self.server.request(request).await?,
             Step::Notify(notify) => self.last = self.server.notify(notify).await?,
             Step::Raw(raw) => self.last = self.server.raw(raw).await?,

@@ -55,12 +55,6 @@ impl<'a> ServerSide<'a> {
         Ok((tool, call.arguments.unwrap_or_else(|| policy.arguments(tool).swap_remove(0))))
     }
 
-    /// Naming a tool in a scenario permits the call.
-    pub async fn call(&self, call: Call) -> Result<Value, Stop> {
-        let (tool, arguments) = self.plan(call)?;
-        Ok(self.connection.request("tools/call", json!({"name": tool["name"], "arguments": arguments})).await?)
-    }
-
     pub async fn request(&self, request: Request) -> Result<Value, Stop> {
         if !request.optional {
             return Ok(message(self.connection.send_request(request).await?));

@@ -1,6 +1,7 @@
 //! Does what a host does with a server, in each era: lists, reads the views, and calls the permitted tools.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use futures::future::try_join_all;
 use futures::{StreamExt, stream};
@@ -21,7 +22,7 @@ pub const CONCURRENCY: usize = 8;
 pub struct Survey {
     /// In the newest era, with Apps advertised. It stays open for the whole run.
     pub connection: Connection,
-    pub tools: Vec<Value>,
+    pub tools: Arc<[Value]>,
     pub views: Vec<View>,
     /// Newest first.
     pub eras: Vec<EraSurvey>,
@@ -75,7 +76,7 @@ pub async fn survey(dialer: &Dialer, policy: &CallPolicy) -> Result<Survey, Obst
         }
         eras.push(era);
     }
-    Ok(Survey { connection: eras[0].connection.clone(), tools: eras[0].tools.clone(), views, eras })
+    Ok(Survey { connection: eras[0].connection.clone(), tools: eras[0].tools.as_slice().into(), views, eras })
 }
 
 impl Survey {

@@ -4,10 +4,12 @@
 mod connection;
 mod run;
 mod shard;
+mod view;
 
 pub use connection::*;
 pub use run::*;
 pub use shard::Shard;
+pub use view::*;
 
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +62,7 @@ pub struct Event {
 pub enum Fact {
     Run(RunFact),
     Connection(ConnectionFact),
+    View(ViewFact),
 }
 
 impl Event {

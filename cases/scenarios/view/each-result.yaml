@@ -1,0 +1,3 @@
+name: view/other-result
+steps:
+  - open: {}

@@ -1,0 +1,33 @@
+//! Users' own scenarios.
+
+use wire::Transcript;
+use wire::transcript::{RunFact, ScenarioStop};
+
+use crate::evidence::{Evidence, FileLine};
+use crate::report::CheckResult;
+use crate::verdict::{self, Finding, Verdicts};
+
+pub const ID: &str = "view.scenario.steps-met";
+
+pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+    let judged = transcript.run_facts().filter_map(|fact| match fact {
+        RunFact::Scenario { name, file, stop } => {
+            Some(verdict::collect(ID, &format!("scenario {name}"), |verdicts| judge(file, stop.as_ref(), verdicts)))
+        }
+        _ => None,
+    });
+    let results: Vec<_> = judged.flatten().collect();
+    match results.is_empty() {
+        true => verdict::collect(ID, "scenarios", |verdicts| verdicts.not_applicable("no --scenario was played")),
+        false => results,
+    }
+}
+
+fn judge(file: &str, stop: Option<&ScenarioStop>, verdicts: &mut Verdicts) {
+    let Some(stop) = stop else { return verdicts.pass() };
+    let mut evidence = Evidence::text(format!("{file}:{}", stop.line), &stop.source);
+    evidence.span.start = evidence.text.len() - evidence.text.trim_start_matches([' ', '-']).len();
+    evidence.file = Some(FileLine { path: file.to_owned(), line: stop.line });
+    let finding = Finding::new(&stop.message).evidence(evidence);
+    if stop.unmet { verdicts.violated(finding) } else { verdicts.not_exercised(finding.help(&stop.message)) }
+}

@@ -1,0 +1,86 @@
+//! What each browser is asked for when its session starts.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Engine;
+
+/// Sends all traffic to a proxy that refuses it, but for the hosts named.
+pub struct CutOff {
+    pub proxy_port: u16,
+    pub except: Vec<String>,
+}
+
+pub fn capabilities(engine: Engine, binary: Option<&Path>, cut_off: Option<&CutOff>) -> Value {
+    let (name, key, mut options) = match engine {
+        Engine::Chromium => ("chrome", "goog:chromeOptions", chromium(cut_off)),
+        Engine::Firefox => ("firefox", "moz:firefoxOptions", firefox(cut_off)),
+    };
+    if let Some(binary) = binary {
+        options["binary"] = binary.to_string_lossy().into();
+    }
+    let mut capabilities = json!({"pageLoadStrategy": "none", "unhandledPromptBehavior": "dismiss", key: options});
+    // A grid routes by the name, while chromedriver refuses a name that its binary does not have.
+    if binary.is_none() {
+        capabilities["browserName"] = name.into();
+    }
+    capabilities
+}
+
+fn chromium(cut_off: Option<&CutOff>) -> Value {
+    let mut args = vec![
+        "--headless".to_owned(),
+        "--window-size=1000,960".to_owned(),
+        // No debugging port for a view to reach, and the browser ends when its driver does.
+        "--remote-debugging-pipe".to_owned(),
+        // A view that spins must not take the host page with it.
+        "--site-per-process".to_owned(),
+        "--disable-features=IsolateSandboxedIframes,OriginKeyedProcessesByDefault".to_owned(),
+        "--disable-gpu".to_owned(),
+        "--enable-unsafe-swiftshader".to_owned(),
+        "--disable-dev-shm-usage".to_owned(),
+        "--disable-quic".to_owned(),
+        "--disable-component-update".to_owned(),
+        "--disable-crash-reporter".to_owned(),
+        "--mute-audio".to_owned(),
+    ];
+    if is_root() {
+        args.push("--no-sandbox".to_owned());
+    }
+    if let Some(CutOff { proxy_port, except }) = cut_off {
+        args.push(format!("--proxy-server=127.0.0.1:{proxy_port}"));
+        args.push(format!("--proxy-bypass-list=<-loopback>;{}", except.join(";")));
+        args.push("--force-webrtc-ip-handling-policy=disable_non_proxied_udp".to_owned());
+    }
+    json!({"args": args})
+}
+
+fn firefox(cut_off: Option<&CutOff>) -> Value {
+    let mut prefs = json!({
+        // geckodriver lets any page open pop-ups, which no user's browser does.
+        "dom.disable_open_during_load": true,
+        // Timers in frames that look like trackers would otherwise run once a second.
+        "dom.timeout.enable_budget_timer_throttling": false,
+    });
+    if let Some(CutOff { proxy_port, except }) = cut_off {
+        for scheme in ["http", "ssl"] {
+            prefs[format!("network.proxy.{scheme}")] = "127.0.0.1".into();
+            prefs[format!("network.proxy.{scheme}_port")] = (*proxy_port).into();
+        }
+        prefs["network.proxy.type"] = 1.into();
+        prefs["network.proxy.no_proxies_on"] = except.join(",").replace("*.", ".").into();
+        prefs["network.proxy.allow_hijacking_localhost"] = true.into();
+        prefs["network.proxy.failover_direct"] = false.into();
+        prefs["media.peerconnection.ice.proxy_only"] = true.into();
+    }
+    json!({"args": ["-headless", "--width=1000", "--height=960"], "prefs": prefs})
+}
+
+/// Chromium refuses to start its own sandbox as root.
+fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
+}

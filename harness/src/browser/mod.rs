@@ -1,0 +1,122 @@
+//! A real browser, driven through WebDriver.
+
+mod capabilities;
+mod driver;
+mod installed;
+
+pub use installed::Engine;
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use fantoccini::actions::{InputSource, KeyAction, KeyActions, MOUSE_BUTTON_LEFT, MouseActions, PointerAction};
+use fantoccini::error::CmdError;
+use fantoccini::key::Key;
+use fantoccini::{Client, ClientBuilder};
+use hyper_util::client::legacy::connect::HttpConnector;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use url::Url;
+use wire::transcript::Obstacle;
+
+use capabilities::{CutOff, capabilities};
+use driver::Driver;
+
+/// A first start on a cold disk is slow, and has nothing to do with the target's `--timeout`.
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Browser")]
+pub struct BrowserArgs {
+    /// The browser that shows views
+    #[arg(long, value_enum, default_value_t)]
+    pub browser: Engine,
+    /// Use a WebDriver server that is already running on this machine
+    #[arg(long, value_name = "URL")]
+    pub webdriver: Option<Url>,
+    /// The chromedriver or geckodriver to start [default: the one on PATH]
+    #[arg(long, value_name = "PATH", env = "MCP_APPS_TEST_DRIVER")]
+    pub driver: Option<PathBuf>,
+    /// The browser's executable [default: the one on PATH]
+    #[arg(long, value_name = "PATH", env = "MCP_APPS_TEST_BROWSER_BINARY")]
+    pub browser_binary: Option<PathBuf>,
+}
+
+pub struct Browser {
+    pub client: Client,
+    /// Ours, unless the user gave `--webdriver`.
+    driver: Option<Driver>,
+    _dead_end: JoinSet<()>,
+}
+
+impl Browser {
+    /// With `only_hosts`, the browser reaches nothing else.
+    pub async fn start(args: &BrowserArgs, only_hosts: Option<Vec<String>>) -> Result<Self, Obstacle> {
+        let late = || Obstacle::new(format!("{} did not start in {} s", args.browser.name(), START_LIMIT.as_secs()));
+        tokio::time::timeout(START_LIMIT, Self::launch(args, only_hosts)).await.unwrap_or_else(|_| Err(late()))
+    }
+
+    async fn launch(args: &BrowserArgs, only_hosts: Option<Vec<String>>) -> Result<Self, Obstacle> {
+        let engine = args.browser;
+        let mut dead_end = JoinSet::new();
+        let cut_off = match only_hosts {
+            Some(except) => Some(CutOff { proxy_port: listen_and_hang_up(&mut dead_end).await?, except }),
+            None => None,
+        };
+        let (driver, url, binary) = match &args.webdriver {
+            Some(url) => (None, format!("{}/", url.as_str().trim_end_matches('/')), args.browser_binary.clone()),
+            None => {
+                let driver = Driver::start(engine, &engine.find_driver(args.driver.as_deref())?).await?;
+                let url = driver.url.clone();
+                (Some(driver), url, args.browser_binary.clone().or_else(|| engine.find_browser()))
+            }
+        };
+        let wanted = capabilities(engine, binary.as_deref(), cut_off.as_ref());
+        let mut connector = HttpConnector::new();
+        connector.set_nodelay(true);
+        let mut builder = ClientBuilder::new(connector);
+        let session = builder.capabilities(wanted.as_object().cloned().unwrap_or_default()).connect(&url).await;
+        let client = session.map_err(|error| {
+            Obstacle::new(format!("views were not opened: the driver could not start {}", engine.name()))
+                .detail(wire::text::clip(&error.to_string(), 600))
+                .help(format!("run `mcp-apps-test doctor`, or install it with `{}`", engine.install_command()))
+        })?;
+        Ok(Self { client, driver, _dead_end: dead_end })
+    }
+
+    /// Our own driver is simply killed. Another's has to be told.
+    pub async fn close(self) {
+        if self.driver.is_none() {
+            let _ = tokio::time::timeout(Duration::from_secs(5), self.client.close()).await;
+        }
+    }
+
+    pub async fn move_pointer(&self, x: f64, y: f64) -> Result<(), CmdError> {
+        let to = PointerAction::MoveTo { duration: Some(Duration::ZERO), x: x.floor(), y: y.floor() };
+        self.client.perform_actions(MouseActions::new("mouse".to_owned()).then(to)).await
+    }
+
+    pub async fn press_pointer(&self) -> Result<(), CmdError> {
+        let button = MOUSE_BUTTON_LEFT;
+        let click = MouseActions::new("mouse".to_owned()).then(PointerAction::Down { button });
+        self.client.perform_actions(click.then(PointerAction::Up { button })).await
+    }
+
+    /// Presses a key for each character, and Enter for a newline. Empty text deletes the selection.
+    pub async fn type_text(&self, text: &str) -> Result<(), CmdError> {
+        let keys = text.chars().map(|character| if character == '\n' { Key::Enter.into() } else { character });
+        let keys = keys.chain(text.is_empty().then_some(Key::Backspace.into()));
+        let press = |keys: KeyActions, value| keys.then(KeyAction::Down { value }).then(KeyAction::Up { value });
+        self.client.perform_actions(keys.fold(KeyActions::new("keyboard".to_owned()), press)).await
+    }
+}
+
+/// A port that drops every connection, so that to the browser every host is unreachable.
+async fn listen_and_hang_up(tasks: &mut JoinSet<()>) -> Result<u16, Obstacle> {
+    let failed = |error: std::io::Error| Obstacle::new(format!("cannot listen on loopback: {error}"));
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(failed)?;
+    let port = listener.local_addr().map_err(failed)?.port();
+    tasks.spawn(async move { while listener.accept().await.is_ok() {} });
+    Ok(port)
+}

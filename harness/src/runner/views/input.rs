@@ -1,0 +1,109 @@
+//! Uses a view as a person does: with a real pointer and keyboard, and by looking at it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cases::scenario::view::phase;
+use fantoccini::error::CmdError;
+use serde_json::{Value, json};
+use wire::transcript::ViewFact;
+
+use super::mount::Mount;
+use super::waiting::Patience;
+use crate::runner::player::Stop;
+
+/// The browser routes the pointer by the last frame that it drew, which can lag the page. So the
+/// pointer is moved until the element feels it, for this many frames at most.
+const POINTER_FRAMES: u32 = 60;
+
+impl From<CmdError> for Stop {
+    fn from(error: CmdError) -> Self {
+        Self::Untried(format!("the browser did not take the input: {error}"))
+    }
+}
+
+impl Mount<'_> {
+    pub async fn click(&mut self, selector: &str) -> Result<(), Stop> {
+        self.point_at(selector).await?;
+        self.around.theatre.browser.press_pointer().await?;
+        self.look_after_step().await
+    }
+
+    pub async fn type_into(&mut self, selector: &str, text: &str) -> Result<(), Stop> {
+        let browser = &self.around.theatre.browser;
+        if self.point_at(selector).await?["select"] == true {
+            if let Some(why) = self.ask(json!({"ask": "choose", "text": text})).await?["missing"].as_str() {
+                return Err(Stop::Unmet(format!("{selector} {why}")));
+            }
+        } else {
+            browser.press_pointer().await?;
+            self.ask(json!({"ask": "focus"})).await?;
+            browser.type_text(text).await?;
+        }
+        self.look_after_step().await
+    }
+
+    pub async fn look_after_step(&mut self) -> Result<(), Stop> {
+        let look = self
+            .wait(None, Patience::Brief, |mount, _| mount.relayed.is_empty() && mount.unanswered.is_empty())
+            .await?;
+        self.keep(phase::STEP, look).await;
+        Ok(())
+    }
+
+    /// Waits for the element to be usable, and puts the pointer on it.
+    async fn point_at(&mut self, selector: &str) -> Result<Value, Stop> {
+        let locate = json!({"ask": "locate", "selector": selector});
+        let mut place = self.ask(locate.clone()).await?;
+        if place["invalid"] == true {
+            return Err(Stop::Unmet(format!("{selector} is neither CSS nor XPath")));
+        }
+        let deadline = tokio::time::Instant::now() + self.around.theatre.settings.timeout / 3;
+        while let Some(why) = place["missing"].as_str() {
+            let before = self.wait(None, Patience::Brief, |_, _| true).await?.digest;
+            let message = format!("{selector} {why}");
+            place = self.ask(locate.clone()).await?;
+            if place["missing"].is_string() {
+                let changed = self.wait(None, Patience::Full, |_, look| look.digest != before).await?.digest != before;
+                place = self.ask(locate.clone()).await?;
+                if place["missing"].is_string() && (!changed || tokio::time::Instant::now() > deadline) {
+                    return Err(self.unmet(message));
+                }
+            }
+        }
+        for _ in 0..POINTER_FRAMES {
+            let coordinate = |axis: &str| place[axis].as_f64().unwrap_or_default();
+            self.around.theatre.browser.move_pointer(coordinate("x"), coordinate("y")).await?;
+            if self.ask(json!({"ask": "hovered"})).await?["hovered"] == true {
+                return Ok(place);
+            }
+            place = self.ask(locate.clone()).await?;
+        }
+        Err(self.unmet(format!("{selector} is covered by something else")))
+    }
+
+    /// What a view fails to do while one of its requests is withheld is not held against it.
+    pub fn unmet(&self, message: String) -> Stop {
+        match &self.withheld {
+            Some(help) => Stop::Untried(format!("{message}; {help}")),
+            None => Stop::Unmet(message),
+        }
+    }
+
+    /// A picture is a courtesy, so one that cannot be taken is left out.
+    pub async fn screenshot(&mut self) {
+        let theatre = self.around.theatre;
+        if !theatre.settings.screenshots {
+            return;
+        }
+        let _front = theatre.front.lock().await;
+        let theme = self.bridge().and_then(|bridge| bridge.context()["theme"].as_str()).unwrap_or("light").to_owned();
+        self.frame.show(&theme);
+        let selector = format!("iframe[src^='{}']", self.frame.origin());
+        let shot = async {
+            self.ask(json!({"ask": "look"})).await.ok()?;
+            theatre.browser.client.find(fantoccini::Locator::Css(&selector)).await.ok()?.screenshot().await.ok()
+        };
+        if let Ok(Some(png)) = tokio::time::timeout(super::BROWSER_LIMIT, shot).await {
+            self.record(ViewFact::Screenshot { theme, png: BASE64_STANDARD.encode(png) });
+        }
+    }
+}

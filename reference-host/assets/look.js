@@ -1,0 +1,174 @@
+// Describes what a person would see in a view.
+
+/** @typedef {Window & typeof globalThis} View */
+
+/** Styles are read for this many elements. Text is read for all. */
+const MAX_STYLED = 3000;
+const GRAPHICS = new Set("audio button canvas embed iframe img input math meter object progress select svg textarea video".split(" "));
+const NOT_SHOWN = new Set(["script", "style", "noscript", "template", "title", "head"]);
+const WAITING = "loading|connecting|initiali[sz]ing|fetching|waiting|please wait|starting|preparing|rendering";
+const AWAITED = "data|results?|tool|host|server|response|connection";
+const LOADER = new RegExp(
+  `^\\W*((${WAITING})(\\b.{0,50}(\\.\\.\\.|…))?|(waiting for|awaiting) (the )?(${AWAITED})\\b.{0,30})\\W*$`,
+  "i",
+);
+const VISIBLE = { opacityProperty: true, visibilityProperty: true };
+
+/**
+ * Every element, through open shadow roots.
+ * @param {Document | ShadowRoot} root
+ * @returns {Generator<Element>}
+ */
+export function* everyElement(root) {
+  for (const element of root.querySelectorAll("*")) {
+    yield element;
+    if (element.shadowRoot) yield* everyElement(element.shadowRoot);
+  }
+}
+
+/** @type {(view: View) => HTMLAnchorElement[]} */
+export const externalLinks = (view) =>
+  /** @type {HTMLAnchorElement[]} */ ([...everyElement(view.document)].filter((element) => element.localName === "a")).filter(
+    (link) => /^https?:$/.test(link.protocol) && link.origin !== location.origin && link.checkVisibility(VISIBLE),
+  );
+
+/** @type {(colour: string) => boolean} */
+const isClear = (colour) => colour === "rgba(0, 0, 0, 0)" || /^rgba\(.*, 0\)$|\/ 0\)$/.test(colour);
+
+/** @type {(style: CSSStyleDeclaration) => boolean} */
+const paints = (style) =>
+  !isClear(style.backgroundColor) || style.backgroundImage !== "none" || /[1-9]/.test(style.borderWidth);
+
+/** @type {(text: string, seed: number) => number} */
+function hash(text, seed) {
+  for (let index = 0; index < text.length; index++) seed = Math.imul(seed ^ text.charCodeAt(index), 16777619);
+  return seed >>> 0;
+}
+
+/** @type {(view: View, element: Element) => boolean} */
+function isShown(view, element) {
+  if (element.checkVisibility(VISIBLE)) return true;
+  // Such an element has no box of its own, though its children have.
+  const parent = element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host;
+  return view.getComputedStyle(element).display === "contents" && Boolean(parent) && isShown(view, parent);
+}
+
+/**
+ * The visible pieces of text under `node`, in reading order, each with the element that holds it.
+ * @param {View} view
+ * @param {Element} element
+ * @returns {Generator<[string, Element]>}
+ */
+function* texts(view, element) {
+  if (NOT_SHOWN.has(element.localName)) return;
+  const assigned = /** @type {HTMLSlotElement} */ (element).assignedNodes?.() ?? [];
+  let shown;
+  for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
+    if (child.nodeType === Node.ELEMENT_NODE) yield* texts(view, /** @type {Element} */ (child));
+    else if (child.nodeType === Node.TEXT_NODE && child.nodeValue && (shown ??= isShown(view, element))) {
+      yield [child.nodeValue, element];
+    }
+  }
+}
+
+/** @type {(view: View, variables: string[]) => string[]} */
+function unsetVariables(view, variables) {
+  /** @type {Set<string>} */
+  const unset = new Set();
+  /** @type {(css: string, find: () => Element | null) => void} */
+  const scan = (css, find) => {
+    // A variable that only defines another, or stands in another's fallback, may never be needed.
+    for (const [, property = "", value = ""] of css.matchAll(/([\w-]+):([^;]*)/g)) {
+      const name = /^[^(]*var\(\s*(--[\w-]+)\s*\)/.exec(value)?.[1];
+      const element = name && !property.startsWith("--") && variables.includes(name) ? find() : null;
+      if (name && element && !view.getComputedStyle(element).getPropertyValue(name)) unset.add(name);
+    }
+  };
+  /** @param {CSSRuleList} rules */
+  const scanRules = (rules) => {
+    for (const rule of /** @type {Iterable<CSSStyleRule>} */ (rules)) {
+      if (rule.selectorText) scan(rule.style.cssText, () => view.document.querySelector(rule.selectorText));
+      else if (rule.cssRules) scanRules(rule.cssRules);
+    }
+  };
+  for (const sheet of view.document.styleSheets) {
+    try {
+      scanRules(sheet.cssRules);
+    } catch {
+      // Another origin's sheet cannot be read.
+    }
+  }
+  for (const element of view.document.querySelectorAll("[style*='var(']")) scan(element.getAttribute("style") ?? "", () => element);
+  return [...unset];
+}
+
+/** @type {(view: View, elements: Element[]) => {graphics: number, boxes: number, digest: number, keyboard_controls: number, mouse_only_controls: number}} */
+function shapes(view, elements) {
+  const seen = { graphics: 0, boxes: 0, digest: 0, keyboard_controls: 0, mouse_only_controls: 0 };
+  for (const element of elements.slice(0, MAX_STYLED)) {
+    const { width, height } = element.getBoundingClientRect();
+    if (width * height < 2 || element.matches("html, body") || !element.checkVisibility(VISIBLE)) continue;
+    const style = view.getComputedStyle(element);
+    const { value, currentSrc, naturalWidth, tabIndex } = /** @type {any} */ (element);
+    const drawn = () => ["::before", "::after"].some((part) => !["none", "normal", '""'].includes(view.getComputedStyle(element, part).content));
+    // What a closed shadow root or a nested document holds is out of sight, so its host counts as content.
+    const opaque = element.localName.includes("-") && !element.shadowRoot && !element.firstChild;
+    if ((GRAPHICS.has(element.localName) && (naturalWidth !== 0 || element.hasAttribute("alt"))) || opaque || style.backgroundImage.includes("url(") || (!element.firstChild && drawn())) {
+      seen.graphics++;
+      seen.digest = hash(`${element.localName}${value}${currentSrc?.slice(-200)}${element.childElementCount}`, seen.digest);
+    } else if (paints(style)) {
+      seen.boxes++;
+      seen.digest = hash(style.backgroundColor + style.backgroundImage, seen.digest);
+    }
+    if (tabIndex >= 0) seen.keyboard_controls++;
+    else if (/** @type {HTMLElement} */ (element).onclick && style.cursor === "pointer" && !element.querySelector("a, button, input, [tabindex]")) {
+      seen.mouse_only_controls++;
+    }
+  }
+  return seen;
+}
+
+/**
+ * @param {View} view
+ * @param {string | null} find Text to search for.
+ * @param {string[] | null} variables Style variables to look for unset uses of.
+ */
+export function look(view, find, variables) {
+  const { document } = view;
+  const root = document.documentElement;
+  if (!root) return { frame_width: innerWidth, frame_height: innerHeight };
+  let spinning = false;
+  // A fade-in or a colour transition is judged by where it ends.
+  for (const animation of document.getAnimations()) {
+    if (animation.effect?.getComputedTiming().endTime === Infinity) spinning = true;
+    else if (animation.playState === "running" && animation.playbackRate !== 0) animation.finish();
+  }
+
+  const elements = [...everyElement(document)];
+  const pieces = [...texts(view, root)];
+  const words = pieces.filter(([piece]) => /\S/.test(piece));
+  const squeeze = (/** @type {string} */ text) => text.replace(/\s+/g, " ").trim();
+  const text = squeeze(words.map(([piece]) => piece).join(" "));
+  const unspaced = (/** @type {string} */ text) => text.replace(/\s+/g, "");
+  const seen = shapes(view, elements);
+  const pageStyles = [document.body ?? root, root].map((element) => view.getComputedStyle(element));
+  const backdrop = pageStyles.find((style) => !isClear(style.backgroundColor))?.backgroundColor;
+  const plain = seen.boxes === 0 && pageStyles.every((style) => style.backgroundImage === "none");
+
+  return {
+    ...seen,
+    text: text.slice(0, 1000),
+    digest: hash(text, seen.digest),
+    found: find !== null && unspaced(text).includes(unspaced(find)),
+    colours: pageStyles.map((style) => `${style.color} on ${style.backgroundColor} ${style.backgroundImage.slice(0, 80)} ${style.colorScheme}`).join("; "),
+    camouflaged: plain && words.length > 0 && words.every(([, element]) => view.getComputedStyle(element).color === backdrop),
+    loader: words.map(([piece]) => squeeze(piece)).find((piece) => piece.length < 90 && LOADER.test(piece)) ?? (spinning && !text && seen.graphics + seen.boxes <= 3 ? "a spinner" : null),
+    frame_width: innerWidth,
+    frame_height: innerHeight,
+    content_width: root.scrollWidth,
+    content_height: Math.ceil(root.getBoundingClientRect().height),
+    unset_variables: variables ? unsetVariables(view, variables) : [],
+    scripted: elements.some((element) => element.matches("script, iframe") || element.getAttributeNames().some((name) => name.startsWith("on"))),
+    links: externalLinks(view).length,
+  };
+}
