@@ -8,6 +8,7 @@ use wire::transcript::Obstacle;
 
 use crate::digest::{self, Gap, Repeats};
 use crate::page;
+use crate::scenes::{self, View};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -16,17 +17,19 @@ struct Page<'a> {
     run_problems: Vec<Obstacle>,
     sections: Vec<&'a [Repeats<'a>]>,
     gaps: Vec<Gap<'a>>,
+    views: Vec<View>,
     /// The filters, each with its number of results.
     outcomes: Vec<(&'static str, usize)>,
 }
 
-pub fn html(report: &Report, _transcript: &Transcript) -> askama::Result<String> {
+pub fn html(report: &Report, transcript: &Transcript) -> askama::Result<String> {
     let problems = digest::problems(report);
     Page {
         report,
         run_problems: digest::run_problems(report),
         sections: problems.chunk_by(|a, b| a.first.profile == b.first.profile).collect(),
         gaps: digest::gaps(report),
+        views: scenes::views(transcript),
         outcomes: page::tally(&report.results),
     }
     .render()

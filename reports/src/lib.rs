@@ -8,6 +8,7 @@ mod junit;
 mod markdown;
 mod page;
 mod sarif;
+mod scenes;
 mod terminal;
 mod text;
 
