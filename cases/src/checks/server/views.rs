@@ -241,7 +241,9 @@ fn parse_error(html: &str) -> Option<String> {
     if tags.count() > PARSED_TAGS {
         return None;
     }
-    scraper::Html::parse_document(html).errors.first().map(ToString::to_string)
+    // html5ever reports this for white space beside a row in a <template>, which the standard allows.
+    let is_real = |error: &&_| *error != "Unexpected characters in table" || !html.contains("<template");
+    scraper::Html::parse_document(html).errors.iter().find(is_real).map(ToString::to_string)
 }
 
 fn outlives_deploy(server: &Server, verdicts: &mut Verdicts) {
