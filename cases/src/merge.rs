@@ -40,7 +40,7 @@ pub fn shards(mut parts: Vec<Report>) -> Result<Report, MergeError> {
     let refuse = |why: String| Err(MergeError::Shards(why));
     let given: Vec<_> = parts.iter().filter_map(|part| part.shard).collect();
     let Some(first) = given.first().filter(|_| given.len() == parts.len()) else {
-        return refuse("only reports made with --shard can be merged".to_owned());
+        return refuse("only shards of a run can be merged".to_owned());
     };
     if let Some(missing) = first.set().find(|shard| !given.contains(shard)) {
         return refuse(format!("shard {missing} is missing"));

@@ -129,11 +129,16 @@ impl Gap<'_> {
     }
 }
 
+/// Checks word the same `--call` in several ways.
+fn action(help: &str) -> &str {
+    help.find("--call ").map_or(help, |flag| &help[flag..])
+}
+
 /// Those that the user can act on come first, then the largest.
 pub fn gaps(report: &Report) -> Vec<Gap<'_>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for result in report.results.iter().filter(|result| result.outcome == Outcome::NotExercised) {
-        groups.entry(result.help.as_ref().ok_or(&result.message)).or_default().push(result);
+        groups.entry(result.help.as_deref().map(action).ok_or(&result.message)).or_default().push(result);
     }
     let gap = |results: Vec<_>| {
         let first: &CheckResult = results[0];

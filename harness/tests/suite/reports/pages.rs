@@ -82,3 +82,22 @@ async fn pages_filter_by_keyboard_and_keep_hostile_text_inert() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn an_order_on_the_dashboard_passes_and_is_drawn_without_its_data() {
+    let folder = Folder::new();
+    folder.save("dashboard.yaml", include_str!("dashboard.yaml"));
+    let server = shlex::try_join([env!("CARGO_BIN_EXE_mcp-apps-test"), "serve", "server", "--stdio"]).unwrap();
+    let checks = "--deny-warnings --scenario dashboard.yaml --require view.scenario.steps-met";
+    folder.run(0, &format!("server {checks} --html report.html -- {server}"));
+
+    let page = std::fs::read_to_string(folder.path("report.html")).unwrap();
+    assert!(page.contains("tools/call create-purchase-order") && !page.contains("DAI-003"));
+    in_phone_browser(async |browser| {
+        browser.goto(url::Url::from_file_path(folder.path("report.html")).unwrap().as_str()).await.unwrap();
+        let drawn = "[...document.images].filter((image) => image.naturalWidth > 0).map((image) => image.alt)";
+        assert_eq!(evaluate(browser, drawn).await, json!(["The view, light", "The view, dark"]));
+        assert_eq!(evaluate(browser, "document.documentElement.scrollWidth").await, 360);
+    })
+    .await;
+}
