@@ -13,6 +13,8 @@ const TABLES: &[&str] = &[
     include_str!("../catalogue/host.tsv"),
 ];
 
+/// Each `--profile`, and how the source of its rows begins.
+pub const PROFILES: [(&str, &str); 3] = [("claude", "Claude"), ("chatgpt", "ChatGPT"), ("vscode", "VS Code")];
 const APPS_REPOSITORY: &str = "https://github.com/modelcontextprotocol/ext-apps";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,9 +82,10 @@ impl Requirement {
         self.id.split('.').next().unwrap_or(self.id)
     }
 
-    /// The host whose own rule this is, for ids such as `server.profile.claude.domain`.
+    /// The host whose own rule this is, as `--profile` names it.
     pub fn profile(&self) -> Option<&'static str> {
-        self.id.split_once(".profile.")?.1.split('.').next()
+        let (source, _) = self.source.split_once(',')?;
+        PROFILES.into_iter().find(|(_, product)| *product == source).map(|(name, _)| name)
     }
 
     /// Whether violating it can fail a run. A draft has no version that a target could claim.

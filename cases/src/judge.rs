@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use wire::Transcript;
-use wire::transcript::{Obstacle, RunFact};
+use wire::transcript::{Fact, Obstacle, RunFact, ViewFact};
 
 use crate::report::{self, CheckResult, Outcome, Report};
 use crate::selection::{SelectionError, Selector};
@@ -14,6 +14,8 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
     let selector = Selector::new(&header.selection)?;
     let mut results = merge_revisions(checks::run(transcript));
     let revisions: BTreeSet<_> = results.iter().flat_map(|result| result.revisions.iter().cloned()).collect();
+    let by_user = |fact: &Fact| matches!(fact, Fact::View(ViewFact::Mounted(mounted)) if !mounted.built_in);
+    let maturity = crate::maturity::assess(&results, transcript.events.iter().any(|event| by_user(&event.fact)));
     results.retain(|result| catalogue::find(&result.id).is_some_and(|requirement| selector.selects(requirement)));
     results.sort_by(|a, b| (&a.id, &a.subject, a.outcome).cmp(&(&b.id, &b.subject, b.outcome)));
     for result in results.iter_mut().filter(|result| result.outcome.is_finding()) {
@@ -41,7 +43,7 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         baseline: None,
         deny_warnings: header.selection.deny_warnings,
         obstacles,
-        maturity: None,
+        maturity,
         results,
     })
 }

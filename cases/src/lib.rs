@@ -7,6 +7,7 @@ pub mod checks;
 pub mod evidence;
 pub mod input;
 mod judge;
+mod maturity;
 pub mod merge;
 pub mod report;
 pub mod scenario;

@@ -36,6 +36,10 @@ enum Command {
     Explain(commands::catalogue::ExplainArgs),
     /// Run a reference implementation
     Serve(commands::serve::Args),
+    /// Check the reference server in the reference host
+    Demo(Box<commands::demo::Args>),
+    /// Show what this machine has for opening views, and what it lacks
+    Doctor(commands::doctor::Args),
     /// Print a completion script for a shell
     Completions(commands::completions::Args),
 }
@@ -65,6 +69,8 @@ fn main() -> ExitCode {
 async fn dispatch(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Server(args) => commands::server::run(*args).await,
+        Command::Demo(args) => commands::demo::run(*args).await,
+        Command::Doctor(args) => commands::doctor::run(args).await,
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),

@@ -118,10 +118,11 @@ export function inspector(view, { activity, report }) {
       return { x: middle(x, width, innerWidth), y: middle(y, height, innerHeight), select: target.localName === "select" };
     },
 
-    /** Whether the pointer has arrived over the located element. */
-    async hovered() {
+    /** Whether the pointer has arrived over the located element, and whether anything lies on top of it. */
+    async hovered({ x, y }) {
       await nextFrame();
-      return { hovered: target?.matches(":hover") ?? false };
+      const topmost = /** @type {Document | undefined} */ (target?.getRootNode())?.elementFromPoint(x, y);
+      return { hovered: target?.matches(":hover"), covered: !target?.contains(topmost ?? null) };
     },
 
     /** Selects the located field's text, so that typing replaces it. */

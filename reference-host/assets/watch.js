@@ -49,7 +49,7 @@ export function watch(view, html, send) {
 
   /** @type {(by: string, url: string, ok: boolean) => void} */
   const requested = (by, url, ok) => {
-    const origin = by === "worker" ? url : URL.parse(url)?.origin;
+    const origin = /^(blob|data):/.exec(url)?.[0] ?? URL.parse(url)?.origin;
     if (!ok) report({ "load-failed": { by, url: url.slice(0, 2000) } });
     else if (origin && origin !== "null" && origin !== location.origin && !loaded.has(by + origin)) {
       loaded.add(by + origin);

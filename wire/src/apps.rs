@@ -88,12 +88,6 @@ pub fn output_template(tool: &Value) -> Option<&str> {
     tool["_meta"]["openai/outputTemplate"].as_str()
 }
 
-/// The `ui://` resources that a tool result embeds, as mcp-ui did before MCP Apps.
-pub fn embedded_views(result: &Value) -> impl Iterator<Item = &Value> {
-    let resources = result["content"].as_array().into_iter().flatten().map(|block| &block["resource"]);
-    resources.filter(|resource| resource["uri"].as_str().is_some_and(|uri| uri.starts_with("ui://")))
-}
-
 /// The `_meta.ui` that a host applies: the content item's, or else the listing entry's, never a blend.
 pub fn effective_ui<'a>(item: &'a Value, listed: Option<&'a Value>) -> &'a Value {
     match (&item["_meta"]["ui"], listed) {

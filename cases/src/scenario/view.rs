@@ -153,3 +153,8 @@ pub fn for_each_view() -> Vec<Scenario> {
 pub fn for_each_result() -> Vec<Scenario> {
     super::built_in(&[("view/each-result.yaml", include_str!("../../scenarios/view/each-result.yaml"))])
 }
+
+/// What a user might write for the reference server.
+pub fn example() -> Vec<Scenario> {
+    super::built_in(&[("order-low-stock.yaml", include_str!("../../scenarios/examples/order-low-stock.yaml"))])
+}

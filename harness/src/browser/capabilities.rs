@@ -60,6 +60,8 @@ fn firefox(cut_off: Option<&CutOff>) -> Value {
     let mut prefs = json!({
         // geckodriver lets any page open pop-ups, which no user's browser does.
         "dom.disable_open_during_load": true,
+        // Otherwise the pointer's events stop at the edge of a frame in another process.
+        "remote.events.async.mouse.enabled": true,
         // Timers in frames that look like trackers would otherwise run once a second.
         "dom.timeout.enable_budget_timer_throttling": false,
     });

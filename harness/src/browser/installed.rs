@@ -29,10 +29,10 @@ impl Engine {
     pub fn find_driver(self, chosen: Option<&Path>) -> Result<PathBuf, Obstacle> {
         which::which(chosen.unwrap_or(self.driver_name().as_ref())).map_err(|_| {
             let message = match chosen {
-                Some(path) => format!("views were not opened: there is no driver at {}", path.display()),
-                None => format!("views were not opened: {} is not on PATH", self.driver_name()),
+                Some(path) => format!("there is no driver at {}", path.display()),
+                None => format!("{} is not on PATH", self.driver_name()),
             };
-            Obstacle::new(message).help(format!("run `{}`, or pass --no-browser", self.install_command()))
+            Obstacle::new(message).help(format!("run `{}`", self.install_command()))
         })
     }
 

@@ -78,7 +78,7 @@ impl Browser {
         let mut builder = ClientBuilder::new(connector);
         let session = builder.capabilities(wanted.as_object().cloned().unwrap_or_default()).connect(&url).await;
         let client = session.map_err(|error| {
-            Obstacle::new(format!("views were not opened: the driver could not start {}", engine.name()))
+            Obstacle::new(format!("the driver could not start {}", engine.name()))
                 .detail(wire::text::clip(&error.to_string(), 600))
                 .help(format!("run `mcp-apps-test doctor`, or install it with `{}`", engine.install_command()))
         })?;

@@ -42,7 +42,7 @@ pub struct Judging {
     #[arg(long)]
     pub deny_warnings: bool,
     /// Also apply a host's own rules
-    #[arg(long, value_name = "HOST", value_parser = ["claude", "chatgpt", "vscode"])]
+    #[arg(long, value_name = "HOST", value_parser = cases::catalogue::PROFILES.map(|(name, _)| name))]
     pub profile: Vec<String>,
     #[command(flatten)]
     pub gate: Gate,

@@ -2,6 +2,8 @@
 
 pub mod catalogue;
 pub mod completions;
+pub mod demo;
+pub mod doctor;
 pub mod judging;
 pub mod replay;
 pub mod report;

@@ -69,8 +69,13 @@ struct Run {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
+    run_with(args, Vec::new()).await
+}
+
+/// Plays `scenarios` as well as those that `args` names.
+pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Result<u8> {
     let selection = args.judging.selection(Selection::default())?;
-    let scenarios = judging::load_scenarios(&args.scenario)?;
+    scenarios.extend(judging::load_scenarios(&args.scenario)?);
     let target = args.target.clone().resolve()?;
     let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
     let header = judging::header(target.name(), selection);
@@ -139,7 +144,9 @@ impl Run {
             opened
                 .map_err(|obstacle| {
                     recorder.record(RunFact::NoBrowser { reason: obstacle.help.clone().unwrap_or_default() });
-                    recorder.record(RunFact::Obstacle(obstacle));
+                    let message = format!("views were not opened: {}", obstacle.message);
+                    let help = obstacle.help.map(|help| format!("{help}; --no-browser checks the wire alone"));
+                    recorder.record(RunFact::Obstacle(Obstacle { message, help, ..obstacle }));
                 })
                 .ok()
         };

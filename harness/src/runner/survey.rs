@@ -83,7 +83,7 @@ impl Survey {
     /// Whether anything links or embeds a view, in any generation of the protocol.
     pub fn has_app(&self) -> bool {
         self.eras.iter().flat_map(|era| &era.calls).any(|call| {
-            linked_uri(&call.tool).is_some() || call.result.iter().flat_map(apps::embedded_views).next().is_some()
+            linked_uri(&call.tool).is_some() || call.result.iter().flat_map(wire::legacy::embedded).next().is_some()
         })
     }
 }

@@ -81,7 +81,7 @@ fn link_on_definition(server: &Server, verdicts: &mut Verdicts) {
     };
     let on_tools = server.tools.iter().filter(|tool| unlinked(tool)).filter_map(|tool| stray_link(tool, false));
     let on_results = server.calls.iter().filter(|call| call.exchange.apps && unlinked(&call.tool)).filter_map(|call| {
-        let result = call.result.as_ref().filter(|result| apps::embedded_views(result).next().is_none())?;
+        let result = call.result.as_ref().filter(|result| wire::legacy::embedded(result).next().is_none())?;
         stray_link(&result.at("_meta"), false)
     });
     let on_tools = on_tools.map(|link| (link, "the link to the view is under a key that hosts do not read"));

@@ -3,11 +3,13 @@
 mod cache;
 mod http;
 mod http_stateless;
+mod legacy;
 mod lifecycle;
 mod links;
 mod lists;
 pub mod model;
 mod negotiation;
+mod profiles;
 mod resource_meta;
 mod resources;
 mod results;
@@ -51,6 +53,8 @@ const TABLES: &[(&[Transport], &[Check])] = &[
     (ANY, resources::CHECKS),
     (ANY, stateless::CHECKS),
     (ANY, cache::CHECKS),
+    (ANY, legacy::CHECKS),
+    (ANY, profiles::CHECKS),
     (&[Stdio], stdio::CHECKS),
     (&[Http, Sse], http::ACCESS_CHECKS),
     (&[Http], http::CHECKS),
@@ -86,7 +90,7 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     let sessions = traffic::sessions(transcript);
-    let servers = model::servers(&sessions);
+    let servers = model::servers(&sessions, &transcript.header.target);
     let mut results: Vec<_> = servers.iter().flat_map(judge).collect();
     if servers.is_empty() {
         // Faults of framing can keep a server from being reached at all, and are then the cause to report.

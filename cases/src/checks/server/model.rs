@@ -14,6 +14,8 @@ use crate::arguments;
 use crate::verdict::{Finding, Verdicts};
 
 pub struct Server<'a> {
+    /// Its URL or command.
+    pub target: &'a str,
     pub era: Era,
     /// The core revision that it is judged at.
     pub revision: &'a str,
@@ -81,9 +83,9 @@ pub fn has_view(tool: &Value) -> bool {
 }
 
 /// The server in each era that it speaks, oldest first.
-pub fn servers<'a>(sessions: &'a [Session<'a>]) -> Vec<Server<'a>> {
-    let stateless = Server::new(sessions, Era::Stateless, true);
-    Server::new(sessions, Era::Handshake, stateless.is_none()).into_iter().chain(stateless).collect()
+pub fn servers<'a>(sessions: &'a [Session<'a>], target: &'a str) -> Vec<Server<'a>> {
+    let stateless = Server::new(sessions, target, Era::Stateless, true);
+    Server::new(sessions, target, Era::Handshake, stateless.is_none()).into_iter().chain(stateless).collect()
 }
 
 /// The pages of one walk over a list.
@@ -96,7 +98,7 @@ pub fn entries<'a>(pages: &[&'a Exchange<'a>], list: List) -> Vec<Spot<'a>> {
 }
 
 impl<'a> Server<'a> {
-    fn new(all: &'a [Session<'a>], era: Era, newest: bool) -> Option<Self> {
+    fn new(all: &'a [Session<'a>], target: &'a str, era: Era, newest: bool) -> Option<Self> {
         let greeted = |session: &'a Session<'a>| {
             let greeting = match era {
                 Era::Stateless => session.probe(label::DISCOVER).filter(|e| mcp::speaks_stateless(e.response())),
@@ -125,6 +127,7 @@ impl<'a> Server<'a> {
         let (views, templates) = (views_by(apps::view_uri), views_by(apps::output_template));
         let (transport, calls) = (main.transport, calls(&sessions, &tools));
         Some(Self {
+            target,
             era,
             revision,
             transport,

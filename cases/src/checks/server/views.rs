@@ -87,7 +87,13 @@ fn exists(server: &Server, verdicts: &mut Verdicts) {
                     crate::input::nearest(view.uri, listed.take(200)).map(|uri| format!("; the server lists {uri}"));
                 let name = super::model::tool_name(&view.tool);
                 let words = format!("{name} links a view, but reading it gives {answer}{}", meant.unwrap_or_default());
-                verdicts.violated(read.finding(words, "the view's document").about(view.uri));
+                let finding = read.finding(words, "the view's document").about(view.uri);
+                let is_embedded = super::legacy::embedded(server).any(|(_, resource)| resource["uri"] == view.uri);
+                verdicts.violated(if is_embedded {
+                    finding.and("it is only embedded in a result, as in legacy mcp-ui")
+                } else {
+                    finding
+                });
             }
         }
     }
@@ -151,7 +157,13 @@ fn mime_type(server: &Server, verdicts: &mut Verdicts) {
             (None, Some(snake)) => {
                 verdicts.violated(snake.expected("the view's type is under mime_type", "the key mimeType"))
             }
-            _ => verdicts.violated(found.expected("the view is not served as an MCP App", expected)),
+            (mime, _) => {
+                let finding = found.expected("the view is not served as an MCP App", expected);
+                let origin = mime.and_then(super::legacy::origin_of_type);
+                verdicts.violated(
+                    origin.into_iter().fold(finding, |finding, origin| finding.and(&format!("it has {origin}"))),
+                );
+            }
         }
     }
 }

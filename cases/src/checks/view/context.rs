@@ -20,6 +20,8 @@ pub const CHECKS: &[(&str, Needs, Check)] = &[
     ("view.partial.may-ignore", Needs::Connected, may_ignore_partial),
     ("view.partial.no-critical-use", Needs::Connected, no_critical_use),
     ("view.input.no-arguments", Needs::Connected, no_arguments),
+    ("view.experience.locale", Needs::Connected, follows_locale),
+    ("view.experience.keyboard", Needs::Connected, works_by_keyboard),
     ("view.error-result.handled", Needs::Connected, error_result),
 ];
 
@@ -160,4 +162,32 @@ fn no_arguments(view: &View, verdicts: &mut Verdicts) {
 
 fn error_result(view: &View, verdicts: &mut Verdicts) {
     survives(view, verdicts, phase::ERROR_RESULT, "on a result with isError and no structuredContent");
+}
+
+fn follows_locale(view: &View, verdicts: &mut Verdicts) {
+    let Some(mount) = view.mount(name::PROMPT) else { return };
+    let [Some(first), Some(before), Some(after)] =
+        [phase::PROTOCOL, phase::THEME, phase::LOCALE].map(|label| mount.look(label))
+    else {
+        return;
+    };
+    match first.text == before.text {
+        true => verdicts.pass_unless(
+            (before.text == after.text).then(|| "the view's text is the same after a switch to de-DE".into()),
+        ),
+        false => verdicts.not_exercised("the view's text changes by itself"),
+    }
+}
+
+fn works_by_keyboard(view: &View, verdicts: &mut Verdicts) {
+    match view.mount(name::PROMPT).and_then(|mount| mount.look(phase::RESULT)) {
+        Some(look) if look.mouse_only_controls > 0 => {
+            verdicts.note(format!(
+                "a keyboard cannot reach {}",
+                wire::text::count(look.mouse_only_controls as usize, "clickable element")
+            ));
+        }
+        Some(look) if look.keyboard_controls > 0 => verdicts.pass(),
+        _ => verdicts.not_applicable("the view shows no control"),
+    }
 }

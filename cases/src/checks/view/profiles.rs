@@ -15,6 +15,7 @@ pub const CHECKS: &[(&str, Needs, Check)] = &[
     ("view.profile.claude.handshake", Needs::App, claude_handshake),
     ("view.profile.claude.no-frames", Needs::App, claude_no_frames),
     ("view.profile.claude.named-origins", Needs::App, named_origins),
+    ("view.profile.claude.no-blob-or-data", Needs::App, claude_no_blob_or_data),
     ("view.profile.chatgpt.named-origins", Needs::App, named_origins),
     ("view.profile.vscode.inline-only", Needs::Connected, vscode_inline_only),
     ("view.profile.vscode.no-blob-workers", Needs::App, vscode_no_blob_workers),
@@ -54,6 +55,27 @@ fn claude_no_frames(view: &View, verdicts: &mut Verdicts) {
             verdicts.violated(finding.evidence(Evidence::text(item.source("a frame"), url)));
         }
         None => view.pass_if_exercised(verdicts),
+    }
+}
+
+fn claude_no_blob_or_data(view: &View, verdicts: &mut Verdicts) {
+    let needs_entry = view.on_valid_input().find_map(|item| match item.page()? {
+        // Every policy admits images and media from data: URLs.
+        PageEvent::Loaded { by, url }
+            if url == "data:" && ["img", "image", "audio", "video"].contains(&by.as_str()) =>
+        {
+            None
+        }
+        PageEvent::Loaded { by, url } if url == "data:" || url == "blob:" => Some((item, by, url)),
+        _ => None,
+    });
+    match needs_entry {
+        Some((item, by, url)) if !view.blocked().any(|blocked| url.starts_with(blocked.url)) => {
+            let finding =
+                Finding::new(format!("the view loads a {url} URL, and Claude removes {url} from declared lists"));
+            verdicts.violated(finding.evidence(Evidence::text(item.source(by), url)));
+        }
+        _ => view.pass_if_exercised(verdicts),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cases::scenario::view::phase;
+use fantoccini::Locator;
+use fantoccini::elements::Element;
 use fantoccini::error::CmdError;
 use serde_json::{Value, json};
 use wire::transcript::ViewFact;
@@ -36,7 +38,12 @@ impl Mount<'_> {
         } else {
             browser.press_pointer().await?;
             self.ask(json!({"ask": "focus"})).await?;
+            // Firefox sends keys to the frame that the session is in, wherever the focus is.
+            self.frame_element().await?.enter_frame().await?;
+            browser.client.enter_frame(0).await?;
             browser.type_text(text).await?;
+            browser.client.enter_parent_frame().await?;
+            browser.client.enter_parent_frame().await?;
         }
         self.look_after_step().await
     }
@@ -69,15 +76,26 @@ impl Mount<'_> {
                 }
             }
         }
+        let mut covered = false;
         for _ in 0..POINTER_FRAMES {
             let coordinate = |axis: &str| place[axis].as_f64().unwrap_or_default();
             self.around.theatre.browser.move_pointer(coordinate("x"), coordinate("y")).await?;
-            if self.ask(json!({"ask": "hovered"})).await?["hovered"] == true {
+            let pointer = self.ask(json!({"ask": "hovered", "x": coordinate("x"), "y": coordinate("y")})).await?;
+            if pointer["hovered"] == true {
                 return Ok(place);
             }
+            covered = pointer["covered"] == true;
             place = self.ask(locate.clone()).await?;
         }
-        Err(self.unmet(format!("{selector} is covered by something else")))
+        Err(match covered {
+            true => self.unmet(format!("{selector} is covered by something else")),
+            false => self.give_up(&format!("the browser's pointer did not reach {selector}")),
+        })
+    }
+
+    async fn frame_element(&self) -> Result<Element, CmdError> {
+        let selector = format!("iframe[src^='{}/']", self.frame.origin());
+        self.around.theatre.browser.client.find(Locator::Css(&selector)).await
     }
 
     /// What a view fails to do while one of its requests is withheld is not held against it.
@@ -97,10 +115,10 @@ impl Mount<'_> {
         let _front = theatre.front.lock().await;
         let theme = self.bridge().and_then(|bridge| bridge.context()["theme"].as_str()).unwrap_or("light").to_owned();
         self.frame.show(&theme);
-        let selector = format!("iframe[src^='{}']", self.frame.origin());
+
         let shot = async {
             self.ask(json!({"ask": "look"})).await.ok()?;
-            theatre.browser.client.find(fantoccini::Locator::Css(&selector)).await.ok()?.screenshot().await.ok()
+            self.frame_element().await.ok()?.screenshot().await.ok()
         };
         if let Ok(Some(png)) = tokio::time::timeout(super::BROWSER_LIMIT, shot).await {
             self.record(ViewFact::Screenshot { theme, png: BASE64_STANDARD.encode(png) });

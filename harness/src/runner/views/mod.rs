@@ -64,7 +64,7 @@ impl Theatre {
         let opened = tokio::time::timeout(BROWSER_LIMIT, opening).await.unwrap_or(Err(String::new()));
         if let Err(error) = opened {
             browser.close().await;
-            return Err(Obstacle::new("views were not opened: the browser did not load the host page")
+            return Err(Obstacle::new("the browser did not load the host page")
                 .detail(error)
                 .help("a browser under --webdriver has to share this machine's loopback interface"));
         }
