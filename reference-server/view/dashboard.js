@@ -30,6 +30,7 @@ const table = new StockTable(showPicks);
 /** @param {HostContext} context */
 function adaptToHost(context) {
   applyAppearance(context);
+  table.useLocale(context.locale);
   const offered = context.availableDisplayModes;
   expandButton.hidden = !(Array.isArray(offered) && offered.includes(otherDisplayMode()));
   expandButton.textContent = context.displayMode === "fullscreen" ? "Collapse" : "Expand";

@@ -34,6 +34,7 @@ export class StockTable {
   /** @type {keyof Item} */
   #sortKey = "needsReorder";
   #descending = true;
+  #days = dayFormat(undefined);
   #search = find("#search", HTMLInputElement);
   #lowOnly = find("#low-only", HTMLInputElement);
   #onChange;
@@ -56,6 +57,14 @@ export class StockTable {
   show(items) {
     this.#items = items;
     this.clearPicks();
+  }
+
+  /** @param {string | undefined} locale */
+  useLocale(locale) {
+    const days = dayFormat(locale);
+    if (days.resolvedOptions().locale === this.#days.resolvedOptions().locale) return;
+    this.#days = days;
+    this.#draw();
   }
 
   clearPicks() {
@@ -104,7 +113,7 @@ export class StockTable {
       sku: item.sku,
       category: item.category,
       stock: `${item.inStock}`,
-      expiry: `${item.expiresInDays} d`,
+      expiry: this.#days.format(item.expiresInDays),
       level,
     };
     // Always textContent: data from a tool is never markup.
@@ -127,4 +136,17 @@ export class StockTable {
 function stockLevel(item) {
   if (item.needsReorder) return item.inStock === 0 ? "Out" : "Low";
   return item.onOrder > 0 ? "Ordered" : "OK";
+}
+
+/**
+ * @param {string | undefined} locale
+ * @returns {Intl.NumberFormat}
+ */
+function dayFormat(locale) {
+  try {
+    return new Intl.NumberFormat(locale, { style: "unit", unit: "day" });
+  } catch {
+    // A malformed tag, such as en_US, throws.
+    return dayFormat(undefined);
+  }
 }
