@@ -2,3 +2,5 @@
 
 mod peers;
 mod reports;
+mod scripted;
+mod server;

@@ -1,0 +1,3 @@
+//! `server --no-browser`: the checks of the wire.
+
+pub mod mutants;
