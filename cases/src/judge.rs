@@ -12,7 +12,7 @@ use crate::{catalogue, checks};
 pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
     let header = &transcript.header;
     let selector = Selector::new(&header.selection)?;
-    let mut results = merge_revisions(checks::run(transcript));
+    let mut results = merge_revisions(crate::redact::restore(transcript, checks::run(transcript)));
     let revisions: BTreeSet<_> = results.iter().flat_map(|result| result.revisions.iter().cloned()).collect();
     let by_user = |fact: &Fact| matches!(fact, Fact::View(ViewFact::Mounted(mounted)) if !mounted.built_in);
     let maturity = crate::maturity::assess(&results, transcript.events.iter().any(|event| by_user(&event.fact)));

@@ -9,6 +9,7 @@ pub mod input;
 mod judge;
 mod maturity;
 pub mod merge;
+pub mod redact;
 pub mod report;
 pub mod scenario;
 pub mod selection;

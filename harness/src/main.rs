@@ -9,6 +9,7 @@ mod process;
 mod progress;
 mod recorder;
 mod runner;
+mod secrets;
 
 use std::process::ExitCode;
 
@@ -47,8 +48,8 @@ enum Command {
 /// Commands return an error for wrong usage or input. What keeps a run from being made is an
 /// `Obstacle`, and a panic is an error of our own.
 fn main() -> ExitCode {
-    let cli = Cli::parse();
     let outcome = std::panic::catch_unwind(|| {
+        let cli = Cli::parse_from(arguments());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let outcome = runtime.block_on(dispatch(cli.command));
         // Dropping the tasks stops their child processes; a blocked read of stdin must not hold us up.
@@ -64,6 +65,16 @@ fn main() -> ExitCode {
         }
         Err(_) => 3,
     })
+}
+
+/// Beside a project file, `server` may be left out.
+fn arguments() -> Vec<std::ffi::OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let is_flag = |word: &str| word.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&word);
+    if words.get(1).is_none_or(|word| is_flag(&word.to_string_lossy())) && commands::project::exists() {
+        words.insert(1, "server".into());
+    }
+    words
 }
 
 async fn dispatch(command: Command) -> anyhow::Result<u8> {

@@ -135,7 +135,7 @@ impl Draft {
 
 /// The file that best stands for the target: the project file, the server's own script, or the package's manifest.
 fn sarif_anchor(transcript: &Transcript) -> &str {
-    const PROJECT_FILE: &str = "mcp-apps-test.yaml";
+    use crate::commands::project::FILE as PROJECT_FILE;
     let command = transcript.header.rerun.iter().skip_while(|word| *word != "--").skip(2).map(String::as_str);
     let mut candidates =
         [PROJECT_FILE].into_iter().chain(command).chain(["package.json", "pyproject.toml", "Cargo.toml", "README.md"]);

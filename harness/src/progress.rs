@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish};
 
 /// The line is cleared when this is dropped.
 pub struct Progress(ProgressBar);
@@ -14,6 +14,11 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
         Self(bar)
+    }
+
+    /// Keeps the line off the terminal while something else writes there.
+    pub fn suspend(&self, suspended: bool) {
+        self.0.set_draw_target(if suspended { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() });
     }
 
     /// `activity` is printed as it is, so it must hold none of a target's text.

@@ -34,7 +34,7 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
     Value::deserialize(deserializer).map(Some)
 }
 
-pub(super) fn parse_path(path: &str) -> Result<JsonPath, String> {
+pub(crate) fn parse_path(path: &str) -> Result<JsonPath, String> {
     JsonPath::parse(path).map_err(|error| format!("`{path}` is not a JSONPath such as $.result.content: {error}"))
 }
 

@@ -5,8 +5,8 @@ pub mod server;
 mod variables;
 pub mod view;
 
-pub(crate) use expect::same;
 pub use expect::{Expect, select};
+pub(crate) use expect::{parse_path, same};
 pub use variables::Variables;
 
 use std::collections::BTreeMap;

@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::sync::OnceLock;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
 use url::{Host, Url};
 use wire::transcript::{ConnectionFact, Obstacle};
 
 use super::Outgoing;
 use super::link::{Failure, Link};
+use super::oauth::{OAuth, OAuthSettings};
 
 const REDIRECT_LIMIT: usize = 5;
 /// Response headers that checks read or that explain a refusal. Others, such as cookies, are not recorded.
@@ -20,13 +21,14 @@ pub struct Endpoint {
     /// The user's headers, which are never recorded.
     headers: HeaderMap,
     roots: Vec<Certificate>,
+    oauth: OnceLock<OAuth>,
     /// One client writes header names in title case, the other in lower case.
     clients: [OnceLock<Client>; 2],
 }
 
 impl Endpoint {
     pub fn new(url: Url, headers: HeaderMap, roots: Vec<Certificate>) -> Self {
-        Self { url, headers, roots, clients: Default::default() }
+        Self { url, headers, roots, oauth: OnceLock::new(), clients: Default::default() }
     }
 
     fn is_loopback(&self) -> bool {
@@ -43,7 +45,7 @@ impl Endpoint {
     }
 
     pub fn sends_headers(&self) -> bool {
-        !self.headers.is_empty()
+        !self.headers.is_empty() || self.oauth.get().is_some()
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -81,6 +83,26 @@ impl Endpoint {
         Ok(slot.get_or_init(|| client))
     }
 
+    /// Gets the token that later requests carry.
+    pub async fn authorize(&self, settings: OAuthSettings, timeout: std::time::Duration) -> Result<(), Obstacle> {
+        let failure = |error| self.failure(error).1;
+        let ping = serde_json::json!({"jsonrpc": "2.0", "id": 0, "method": "ping"});
+        let request = self.client(false).map_err(failure)?.post(self.url.clone()).headers(self.headers.clone());
+        let request = request.header("Accept", "application/json, text/event-stream").json(&ping).timeout(timeout);
+        let response = request.send().await.map_err(failure)?;
+        let challenge = response.headers().get("www-authenticate").and_then(|value| value.to_str().ok());
+        let trusting =
+            || self.builder().redirect(redirect::Policy::none()).timeout(timeout).tls_certs_merge(self.roots.clone());
+        let client = (!self.roots.is_empty()).then(|| trusting().build()).transpose().map_err(failure)?;
+        let oauth = OAuth::authorize(&self.url, settings, challenge, client).await?;
+        self.oauth.get_or_init(|| oauth);
+        Ok(())
+    }
+
+    pub fn tokens(&self) -> Vec<String> {
+        self.oauth.get().map(OAuth::issued).unwrap_or_default()
+    }
+
     /// Sends a request, and records the head of its response.
     pub(super) async fn send(
         &self,
@@ -90,6 +112,10 @@ impl Endpoint {
         request: &Outgoing,
     ) -> Result<Response, Failure> {
         let mut headers = if request.anonymous { HeaderMap::new() } else { self.headers.clone() };
+        if let Some(oauth) = self.oauth.get().filter(|_| !request.anonymous) {
+            let token = oauth.token().await.map_err(|obstacle| link.obstructed(obstacle))?;
+            headers.extend(HeaderValue::try_from(format!("Bearer {token}")).ok().map(|value| (AUTHORIZATION, value)));
+        }
         for (name, value) in &request.headers {
             // Values are held as Latin-1, so that a session id goes back as the bytes that came.
             let bytes: Vec<u8> = value.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect();

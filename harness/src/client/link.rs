@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -36,6 +37,7 @@ pub struct Link {
     observer: Observer,
     recorder: Recorder,
     state: Mutex<State>,
+    obstructed: AtomicBool,
 }
 
 #[derive(Default)]
@@ -58,7 +60,13 @@ pub struct Arrival {
 
 impl Link {
     pub fn new(recorder: &Recorder, timeout: Duration) -> Self {
-        Self { timeout, observer: recorder.observer("connection"), recorder: recorder.clone(), state: Mutex::default() }
+        Self {
+            timeout,
+            observer: recorder.observer("connection"),
+            recorder: recorder.clone(),
+            state: Mutex::default(),
+            obstructed: AtomicBool::new(false),
+        }
     }
 
     pub fn record(&self, fact: ConnectionFact) {
@@ -123,9 +131,18 @@ impl Link {
 
     /// Our own limits say nothing about conformance, so they keep the run from passing instead.
     pub fn past_limit(&self, what: impl std::fmt::Display) -> Failure {
-        let obstacle = Obstacle::new(format!("the server is past a limit of this tool: {what}"));
-        self.recorder.record(RunFact::Obstacle(obstacle.clone()));
-        Failure(End::PastLimit, obstacle)
+        Failure(
+            End::PastLimit,
+            self.obstructed(Obstacle::new(format!("the server is past a limit of this tool: {what}"))).1,
+        )
+    }
+
+    /// A failure on our side, which is reported once for the connection.
+    pub fn obstructed(&self, obstacle: Obstacle) -> Failure {
+        if !self.obstructed.swap(true, Ordering::Relaxed) {
+            self.recorder.record(RunFact::Obstacle(obstacle.clone()));
+        }
+        Failure::unsent(obstacle)
     }
 
     /// Records a payload, and hands each response in it to the request that waits for it.

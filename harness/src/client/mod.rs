@@ -4,11 +4,13 @@ mod connection;
 mod endpoint;
 mod http;
 mod link;
+mod oauth;
 mod sse;
 mod stdio;
 
 pub use connection::{Connection, Outgoing, Reply};
 pub use endpoint::Endpoint;
+pub use oauth::{Grant, OAuthSettings};
 pub use stdio::{Launch, StderrTail};
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

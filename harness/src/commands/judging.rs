@@ -99,6 +99,7 @@ pub fn header(target: String, selection: Selection) -> Header {
             _ => rerun.push(word),
         }
     }
+    crate::secrets::hide_headers(&mut rerun);
     let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     Header { version: env!("CARGO_PKG_VERSION").to_owned(), target, started, rerun, selection }
 }

@@ -5,6 +5,8 @@ pub mod completions;
 pub mod demo;
 pub mod doctor;
 pub mod judging;
+mod mcp_config;
+pub mod project;
 pub mod replay;
 pub mod report;
 pub mod serve;

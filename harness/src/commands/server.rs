@@ -40,6 +40,9 @@ pub struct Args {
     /// Also play the scenarios in this file or folder
     #[arg(long, value_name = "PATH")]
     pub scenario: Vec<PathBuf>,
+    /// Hide what this selects in any message, wherever it turns up
+    #[arg(long, value_name = "JSONPATH")]
+    pub redact: Vec<cases::redact::Path>,
     /// How long to wait for any one answer [default: 30s]
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
@@ -74,13 +77,18 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
 /// Plays `scenarios` as well as those that `args` names.
 pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Result<u8> {
+    let args = super::project::apply(args)?;
     let selection = args.judging.selection(Selection::default())?;
     scenarios.extend(judging::load_scenarios(&args.scenario)?);
     let target = args.target.clone().resolve()?;
     let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
     let header = judging::header(target.name(), selection);
     let (recorder, timeout) = (Recorder::new(), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
-    let settings = Settings { offline: args.offline, screenshots: args.judging.outputs.html.is_some(), timeout };
+    let settings = Settings {
+        offline: args.offline,
+        screenshots: args.judging.outputs.html.is_some() && args.redact.is_empty(),
+        timeout,
+    };
     let mut run = Run {
         dialer: Dialer::new(target.address(), recorder.clone(), timeout),
         policy: CallPolicy { permits: args.call.clone(), all: args.call_all },
@@ -93,6 +101,9 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     let work = async {
         run.progress.show("connecting");
         started = target.start(timeout).await?;
+        run.progress.suspend(true);
+        target.authorize(timeout).await?;
+        run.progress.suspend(false);
         run.exercise().await
     };
     let outcome = tokio::select! {
@@ -112,7 +123,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     if let Err(error) = outcome {
         recorder.record(RunFact::Obstacle(error.downcast()?));
     }
-    args.judging.conclude(&recorder.finish(header))
+    args.judging.conclude(&cases::redact::redact(recorder.finish(header), &target.secrets(), &args.redact)?)
 }
 
 impl Run {

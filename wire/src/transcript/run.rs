@@ -16,6 +16,11 @@ pub enum RunFact {
         file: String,
         stop: Option<ScenarioStop>,
     },
+    /// The results of one check as they were before redaction, which took away their grounds.
+    Settled {
+        id: String,
+        results: Vec<serde_json::Value>,
+    },
 }
 
 /// Why a run, or a part of it, could not be made. It says nothing about conformance.

@@ -250,7 +250,9 @@ impl Exchange<'_> {
     pub fn fate(&self) -> Fate {
         let expects_response = self.request.get("id").is_some() && self.probe != label::ANSWER;
         match (self.status, self.end) {
-            (Some(status @ (401 | 403 | 429 | 502..=504)), _) => Fate::Inconclusive(format!("it got HTTP {status}")),
+            (Some(status @ (300..=399 | 401 | 403 | 429 | 502..=504)), _) => {
+                Fate::Inconclusive(format!("it got HTTP {status}"))
+            }
             _ if !self.responses.is_empty() || !self.accepted() => Fate::Answered,
             (_, Some(End::Unsent(why))) => Fate::Inconclusive(why.clone()),
             (_, Some(End::PastLimit)) => Fate::Inconclusive("its answer is past a limit of this tool".to_owned()),

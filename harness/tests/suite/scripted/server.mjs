@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
+import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { apply, payloads } from "./faults.mjs";
@@ -32,6 +33,8 @@ function answer(body, stream, http) {
   const key = `${facts.era} ${facts.method} ${facts.apps}`;
   counts.set(key, (counts.get(key) ?? 0) + 1);
   apply(config.faults, reply, { ...facts, nth: counts.get(key), lowercase: http?.lowercase });
+  // A test that has to know when the server has stalled gives a port of its own.
+  if (typeof reply.hang === "number") connect(reply.hang, "127.0.0.1");
   if (reply.exit) {
     console.error("TypeError: cannot read properties of undefined");
     process.exit(reply.exit);

@@ -1,3 +1,7 @@
-//! `server --no-browser`: the checks of the wire.
+//! `server --no-browser`: the checks of the wire, and all that it takes to reach a server.
 
+mod access;
+mod bad_input;
+mod calls;
 pub mod mutants;
+mod settings;
