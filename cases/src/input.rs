@@ -32,6 +32,8 @@ pub fn from_yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<Vec<T>, 
         let mut fault = InputError::at(path, text, line, describe(&error));
         if fault.source_line.contains(['“', '”', '‘', '’']) {
             fault.message += "; the line has curly quotes, which YAML does not read as quotes";
+        } else if fault.source_line.contains('\u{a0}') {
+            fault.message += "; the line has a no-break space, which YAML does not read as a space";
         }
         fault
     })

@@ -6,6 +6,14 @@ steps:
       method: tools/list
       params: {_meta: {io.modelcontextprotocol/protocolVersion: "2099-01-01"}}
       headers: {MCP-Protocol-Version: "2099-01-01"}
+  # If that was served, see whether the server at least checks the first request of a connection.
+  - expect: {path: $.result}
+  - connect: {}
+  - request:
+      probe: unsupported-version-first
+      method: tools/list
+      params: {_meta: {io.modelcontextprotocol/protocolVersion: "2099-01-01"}}
+      headers: {MCP-Protocol-Version: "2099-01-01"}
 ---
 name: request metadata
 scope: {era: stateless}

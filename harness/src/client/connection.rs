@@ -1,6 +1,7 @@
 //! One session with a server: what each era adds to a message, on any transport.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use cases::scenario::server::{Connect, Request};
@@ -11,6 +12,10 @@ use wire::transcript::{Cause, ConnectionFact, Obstacle, label};
 
 use super::link::Link;
 use super::{Channel, GRACE, lock};
+
+/// Shared by all connections: on a server that routes every client's responses by id alone, equal ids
+/// would make verdicts depend on timing.
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Cheap to clone, and safe for several requests at once.
 #[derive(Clone)]
@@ -31,7 +36,7 @@ struct Session {
     apps: bool,
     version: Option<String>,
     id: Option<String>,
-    requests: u64,
+
     stalled: bool,
     /// By tool name, for the arguments that are mirrored into headers.
     input_schemas: HashMap<String, Value>,
@@ -153,14 +158,10 @@ impl Connection {
 
     pub async fn send_request(&self, request: Request) -> Result<Reply, Obstacle> {
         let mut params = request.params;
-        let id = {
-            let mut session = lock(&self.shared.session);
-            if session.stateless {
-                add_request_meta(params.get_or_insert(json!({})), session.apps);
-            }
-            session.requests += 1;
-            request.id.unwrap_or(session.requests.into())
-        };
+        if let Session { stateless: true, apps, .. } = *lock(&self.shared.session) {
+            add_request_meta(params.get_or_insert(json!({})), apps);
+        }
+        let id = request.id.unwrap_or_else(|| NEXT_ID.fetch_add(1, Ordering::Relaxed).into());
         let message = message(Some(&id), &request.method, params);
         let outgoing =
             self.outgoing(request.probe.as_deref().unwrap_or_default(), Method::POST, &message, request.headers);

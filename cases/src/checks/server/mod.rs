@@ -1,5 +1,6 @@
 //! Checks of what a server said on the wire.
 
+mod assets;
 mod cache;
 mod http;
 mod http_stateless;
@@ -28,6 +29,8 @@ use std::collections::HashMap;
 use wire::Transcript;
 use wire::mcp::Transport::{self, Http, Sse, Stdio};
 
+use wire::transcript::RunFact;
+
 use crate::catalogue;
 use crate::report::{CheckResult, Outcome};
 use crate::verdict::{Verdicts, collect};
@@ -43,6 +46,7 @@ const ANY: &[Transport] = &[Stdio, Http, Sse];
 const TABLES: &[(&[Transport], &[Check])] = &[
     (ANY, views::CHECKS),
     (ANY, resource_meta::CHECKS),
+    (ANY, assets::CHECKS),
     (ANY, links::CHECKS),
     (ANY, results::CHECKS),
     (ANY, negotiation::CHECKS),
@@ -67,6 +71,9 @@ const ABSORBS: &[(&str, &str)] = &[
     ("server.resource.uri-scheme", "server.resource.exists"),
     ("server.resources.uri-syntax", "server.resource.exists"),
     ("server.resource.mime-type", "server.resource.listing-mime-type"),
+    ("server.meta.csp-shape", "server.meta.csp-covers-markup"),
+    ("server.meta.csp-key-names", "server.meta.csp-covers-markup"),
+    ("server.meta.placement", "server.meta.csp-covers-markup"),
     ("server.tools.result-shape", "server.result.meaningful-content"),
     ("server.result.meaningful-content", "server.fallback.text-only"),
     ("server.tools.result-shape", "server.fallback.text-only"),
@@ -95,7 +102,9 @@ pub fn wire_ids() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     let sessions = traffic::sessions(transcript);
-    let servers = model::servers(&sessions, &transcript.header.target);
+    let mut servers = model::servers(&sessions, &transcript.header.target);
+    let browserless = transcript.run_facts().any(|fact| matches!(fact, RunFact::NoBrowser { .. }));
+    servers.iter_mut().for_each(|server| server.browserless = browserless);
     let mut results: Vec<_> = servers.iter().flat_map(judge).collect();
     if servers.is_empty() {
         // Faults of framing can keep a server from being reached at all, and are then the cause to report.

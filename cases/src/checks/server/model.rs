@@ -1,7 +1,9 @@
 //! A server as it showed itself in one era.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use scraper::Html;
 use serde_json::Value;
 use wire::apps;
 use wire::mcp::{self, Era, List, Transport};
@@ -13,6 +15,9 @@ use super::traffic::{Exchange, Fate, Payload, Session};
 use crate::arguments;
 use crate::verdict::{Finding, Verdicts};
 
+/// The time that the HTML parser needs grows with the square of the nesting.
+const PARSED_TAGS: usize = 20_000;
+
 pub struct Server<'a> {
     /// Its URL or command.
     pub target: &'a str,
@@ -22,6 +27,8 @@ pub struct Server<'a> {
     pub transport: Transport,
     /// Whether no newer era was spoken.
     pub newest: bool,
+    /// Whether no view was opened in a browser.
+    pub browserless: bool,
     /// The connection that advertised Apps and made the survey.
     pub main: &'a Session<'a>,
     /// Every connection in this era.
@@ -51,6 +58,7 @@ pub struct View<'a> {
     pub item: Option<Spot<'a>>,
     pub listed: Option<Spot<'a>>,
     pub html: Option<String>,
+    parsed: OnceCell<Option<Html>>,
 }
 
 pub struct ToolCall<'a> {
@@ -68,6 +76,14 @@ impl<'a> ToolCall<'a> {
 }
 
 impl<'a> View<'a> {
+    /// The parsed document, unless it has too many tags to parse quickly.
+    pub fn document(&self) -> Option<&Html> {
+        let tags =
+            |html: &str| html.split('<').filter(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic())).count();
+        let parse = || self.html.as_deref().filter(|html| tags(html) <= PARSED_TAGS).map(Html::parse_document);
+        self.parsed.get_or_init(parse).as_ref()
+    }
+
     /// The `_meta.ui` that a host applies.
     pub fn ui(&self) -> Option<Spot<'a>> {
         self.item.iter().chain(&self.listed).filter_map(Spot::ui).find(|ui| !ui.is_null())
@@ -132,6 +148,7 @@ impl<'a> Server<'a> {
             revision,
             transport,
             newest,
+            browserless: false,
             main,
             sessions,
             others,
@@ -224,6 +241,9 @@ pub fn is_answered(exchange: &Exchange, verdicts: &mut Verdicts) -> bool {
 
 /// Why none of these calls of `tool` succeeded, with the flag that would bring one that does.
 pub fn why_no_success(tool: &Spot, calls: &[&ToolCall]) -> Finding {
+    if tool["execution"]["taskSupport"] == "required" {
+        return tool.remark("the tool runs only as a task, and tasks are not started");
+    }
     let Some(call) = calls.first() else {
         let help = format!("permit the call with {}", arguments::call_flag(tool));
         return tool.remark("the tool was not called, as it may have side effects").help(help);
@@ -257,7 +277,15 @@ fn views<'a>(
             Some(result.at("contents").item(index).about(uri))
         });
         let html = item.as_deref().and_then(apps::document);
-        Some(View { uri, tool: tool.clone(), read, item, listed: listed.get(&Some(uri)).copied().cloned(), html })
+        Some(View {
+            uri,
+            tool: tool.clone(),
+            read,
+            item,
+            listed: listed.get(&Some(uri)).copied().cloned(),
+            html,
+            parsed: OnceCell::new(),
+        })
     };
     tools.iter().filter_map(view).collect()
 }

@@ -65,7 +65,13 @@ fn discover_implemented(server: &Server, verdicts: &mut Verdicts) {
 }
 
 fn unsupported_version(server: &Server, verdicts: &mut Verdicts) {
+    let checks_first = server.labelled("unsupported-version-first").any(|(_, first)| is_refusal(first, -32022));
     for exchange in server.answered("unsupported-version", verdicts) {
+        if exchange.has_result() && checks_first {
+            let words = "a made-up version is refused as a connection's first request, but served later";
+            verdicts.warn(exchange.finding(words, refusal(exchange, -32022)));
+            continue;
+        }
         let data = Spot::of(exchange).at("error").at("data");
         verdicts.pass_unless(match is_refusal(exchange, -32022) {
             true => data.at("supported").unless_array().or_else(|| data.at("requested").unless_string()),

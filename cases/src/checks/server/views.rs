@@ -26,8 +26,6 @@ pub const CHECKS: &[Check] = &[
 ];
 
 pub const NO_VIEW: &str = "no tool links a view";
-/// The time that the HTML parser needs grows with the square of the nesting.
-const PARSED_TAGS: usize = 20_000;
 
 /// The views that could be read, each with its content item.
 pub fn readable<'s, 'a>(server: &'s Server<'a>, verdicts: &mut Verdicts) -> Vec<(&'s View<'a>, &'s Spot<'a>)> {
@@ -220,7 +218,7 @@ fn valid_html(server: &Server, verdicts: &mut Verdicts) {
                 "the view has no doctype, so browsers may lay it out in quirks mode".into(),
                 "<!DOCTYPE html>",
             ));
-        } else if let Some(error) = parse_error(html) {
+        } else if let Some(error) = parse_error(view, html) {
             verdicts.warn(item.remark(format!("the view's HTML has a parse error: {error}")));
         } else {
             verdicts.pass();
@@ -248,14 +246,10 @@ fn has_doctype(html: &str) -> bool {
     rest.get(..9).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype"))
 }
 
-fn parse_error(html: &str) -> Option<String> {
-    let tags = html.as_bytes().windows(2).filter(|pair| pair[0] == b'<' && pair[1].is_ascii_alphabetic());
-    if tags.count() > PARSED_TAGS {
-        return None;
-    }
+fn parse_error(view: &View, html: &str) -> Option<String> {
     // html5ever reports this for white space beside a row in a <template>, which the standard allows.
     let is_real = |error: &&_| *error != "Unexpected characters in table" || !html.contains("<template");
-    scraper::Html::parse_document(html).errors.iter().find(is_real).map(ToString::to_string)
+    view.document()?.errors.iter().find(is_real).map(ToString::to_string)
 }
 
 fn outlives_deploy(server: &Server, verdicts: &mut Verdicts) {

@@ -122,7 +122,9 @@ export class Server {
         this.guard(`wrong ${header}`, sent !== undefined && sent !== value, 400, -32020);
       }
     }
-    this.guard("version", requested !== STATELESS, 400, -32022, { supported: [STATELESS], requested });
+    const pinned = this.config.skip.includes("later-versions") && this.opened;
+    this.opened = true;
+    this.guard("version", requested !== STATELESS && !pinned, 400, -32022, { supported: [STATELESS], requested });
     this.guard("capabilities", !capabilities, 400, -32602);
     facts.apps = Boolean(capabilities?.extensions?.[UI]);
     if (this.config.skip.includes("own-capabilities")) facts.apps = this.firstApps ??= facts.apps;

@@ -25,6 +25,10 @@
     ui/future: 1
     tool/_meta/ui~1resourceUri: "ui://test/view.html"
     tool/_meta/ui/entrypoints: [{type: future}]
+- legal: code from a declared wildcard, and an undeclared origin in a comment and a link
+  set:
+    item/text: '<!DOCTYPE html><!-- <script src="https://b.invalid"> --><script src="https://X.cdn.invalid/a.js"></script><a href="https://b.invalid">b</a>'
+    ui/csp/resourceDomains: ["https://*.cdn.invalid"]
 - {legal: an image beside the text, set: {call/content/1: {type: image, data: "AAAA", mimeType: image/png}}}
 - {legal: half an emoji in a text, server: {faults: [{when: {method: tools/call}, replace: ['"text":"', '"text":"\ud83d']}]}}
 - legal: a draft-07 schema, a format that is not met and a whole number written as a fraction

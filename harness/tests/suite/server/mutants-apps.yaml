@@ -42,6 +42,10 @@
 - {trips: fail meta.csp-shape, set: {ui/csp/connectDomains: "https://api.invalid"}}
 - {trips: warn meta.csp-key-names, says: connect_domains, set: {ui/csp/connect_domains: ["https://api.invalid"]}}
 - {trips: warn meta.csp-origins, set: {ui/csp/resourceDomains: ["https://cdn.invalid", "*"]}}
+- trips: warn meta.csp-covers-markup
+  shipped: undeclared-asset-origin
+  says: https://cdn.invalid
+  set: {item/text: '<!DOCTYPE html><script src="https://cdn.invalid/a.js"></script>', ui/csp/resourceDomains: ["https://*.cdn.invalid"]}
 - {trips: fail meta.permissions-shape, set: {ui/permissions/camera: true}}
 - {trips: fail meta.domain-type, set: {ui/domain: ["a.invalid"]}}
 - {trips: fail meta.prefers-border-type, set: {ui/prefersBorder: "true"}}

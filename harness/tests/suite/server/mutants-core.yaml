@@ -101,6 +101,9 @@
 - {trips: fail stateless.unsupported-version, server: {skip: [version]}}
 - {trips: fail stateless.unsupported-version, over: stdio, when: {guard: version}, remove: [error/data]}
 - {trips: warn stateless.initialize-names-versions, server: {eras: [stateless]}, when: {guard: handshake}, remove: [error/data]}
+- trips: warn stateless.unsupported-version
+  over: stdio
+  server: {skip: [later-versions]}
 - {trips: fail stateless.meta-required, server: {skip: [capabilities]}}
 - trips: fail stateless.client-info-optional
   when: {era: stateless, method: tools/list, params/_meta/io.modelcontextprotocol~1clientInfo: null}
