@@ -13,13 +13,14 @@ const MAX_CHARACTERS = 16_000_000;
  * @property {string} origin
  * @property {string} key Signs the sandbox's own observations, which a view must not be able to forge.
  * @property {string | null} html Until the proxy asks for it.
+ * @property {string} allow The permissions policy of both frames.
  * @property {number} messages
  * @property {number} characters
  */
 
 /** @type {Map<number, Mount>} */
 const mounts = new Map();
-const socket = new WebSocket(`ws://${location.host}/control${location.search}`);
+export const socket = new WebSocket(`ws://${location.host}/control${location.search}`);
 let topLayer = 0;
 
 /** @type {(mount: Mount, message: unknown) => void} */
@@ -43,16 +44,18 @@ const verbs = {
   },
 };
 
-/** @type {(id: number, view: {url: string, html: string, width: number, height: number}) => void} */
-function mountFrame(id, { url, html, width, height }) {
+/** @type {(id: number, view: {url: string, html: string, width: number, height: number, allow: string}) => void} */
+function mountFrame(id, { url, html, width, height, allow }) {
   const element = document.createElement("iframe");
   element.sandbox.value = "allow-scripts allow-same-origin allow-forms";
   element.style.width = `${width}px`;
   element.style.height = `${height}px`;
+  element.allow = allow;
+  element.title = "View";
   element.src = url;
   const origin = new URL(url).origin;
-  mounts.set(id, { id, element, origin, key: crypto.randomUUID(), html, messages: 0, characters: 0 });
-  document.body.append(element);
+  mounts.set(id, { id, element, origin, key: crypto.randomUUID(), html, allow, messages: 0, characters: 0 });
+  (document.getElementById("frames") ?? document.body).append(element);
 }
 
 socket.addEventListener("message", ({ data }) => {
@@ -73,7 +76,8 @@ function report(mount, event) {
 /** @type {(mount: Mount, data: any, fromProxy: boolean) => void} */
 function receive(mount, data, fromProxy) {
   if (fromProxy && mount.html !== null && data?.method === `${SANDBOX}proxy-ready`) {
-    post(mount, { jsonrpc: "2.0", method: `${SANDBOX}resource-ready`, params: { html: mount.html, key: mount.key } });
+    const { html, key, allow } = mount;
+    post(mount, { jsonrpc: "2.0", method: `${SANDBOX}resource-ready`, params: { html, key, allow } });
     mount.html = null;
   } else if (fromProxy && data?.method === `${SANDBOX}observed` && data.params?.key === mount.key) {
     report(mount, encode(data.params.event).data);

@@ -12,13 +12,14 @@ const hostOrigin = document.documentElement.dataset.host ?? "";
 /** @type {(message: any) => boolean} */
 const isReserved = (message) => typeof message?.method === "string" && message.method.startsWith(SANDBOX);
 
-/** @param {{html: string, key: string}} resource */
-function show({ html, key }) {
+/** @param {{html: string, key: string, allow: string}} resource */
+function show({ html, key, allow }) {
   /** @param {unknown} event */
   const observed = (event) =>
     host.postMessage({ jsonrpc: "2.0", method: `${SANDBOX}observed`, params: { key, event } }, hostOrigin);
   const frame = document.createElement("iframe");
   frame.sandbox.value = "allow-scripts allow-same-origin allow-forms";
+  frame.allow = allow;
   document.body.append(frame);
   const view = /** @type {Window & typeof globalThis} */ (frame.contentWindow);
 

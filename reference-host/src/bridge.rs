@@ -41,6 +41,7 @@ pub struct Bridge {
     tools: Arc<[Value]>,
     /// The display modes that the view supports, from its resource or else its handshake.
     view_modes: Value,
+    view_has_tools: bool,
     answered_initialize: bool,
     heard_initialized: bool,
     /// What is held back until the handshake is done.
@@ -51,7 +52,15 @@ impl Bridge {
     /// `tools` are those of the view's own server, and `ui` is its resource's `_meta.ui`.
     pub fn new(offer: Offer, tools: Arc<[Value]>, ui: &Value) -> Self {
         let view_modes = ui["availableDisplayModes"].clone();
-        Self { offer, tools, view_modes, answered_initialize: false, heard_initialized: false, queued: Vec::new() }
+        Self {
+            offer,
+            tools,
+            view_modes,
+            view_has_tools: false,
+            answered_initialize: false,
+            heard_initialized: false,
+            queued: Vec::new(),
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -67,6 +76,22 @@ impl Bridge {
     pub fn send(&mut self, message: Value) -> Vec<Effect> {
         self.queued.push(message);
         self.flush()
+    }
+
+    /// Takes the server's tools again, after their list has changed.
+    pub fn set_tools(&mut self, tools: Arc<[Value]>) {
+        self.tools = tools;
+    }
+
+    /// Whether the view said that it has tools of its own.
+    pub fn has_tools(&self) -> bool {
+        self.view_has_tools
+    }
+
+    /// Whether both sides can do this display mode.
+    pub fn allows_mode(&self, mode: &Value) -> bool {
+        self.offer.context["availableDisplayModes"].as_array().is_some_and(|all| all.contains(mode))
+            && self.view_modes.as_array().is_none_or(|all| all.contains(mode))
     }
 
     pub fn change_context(&mut self, changes: Value) -> Vec<Effect> {
@@ -148,6 +173,7 @@ impl Bridge {
 
     fn initialize(&mut self, params: &Value) -> Value {
         self.answered_initialize = true;
+        self.view_has_tools = params["appCapabilities"]["tools"].is_object();
         if !self.view_modes.is_array() {
             self.view_modes = params["appCapabilities"]["availableDisplayModes"].clone();
         }
@@ -162,9 +188,7 @@ impl Bridge {
     fn switch_mode(&mut self, id: &Value, params: Value) -> Vec<Effect> {
         let mode = params["mode"].clone();
         let current = self.offer.context.get("displayMode").cloned().unwrap_or_else(|| "inline".into());
-        let offered = self.offer.context["availableDisplayModes"].as_array().is_some_and(|all| all.contains(&mode));
-        let supported = self.view_modes.as_array().is_none_or(|all| all.contains(&mode));
-        if mode == current || !(self.offer.grants_modes && offered && supported) {
+        if mode == current || !(self.offer.grants_modes && self.allows_mode(&mode)) {
             return vec![Effect::ToView(result(id, json!({"mode": current})))];
         }
         let mut effects = vec![

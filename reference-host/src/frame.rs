@@ -1,13 +1,11 @@
 //! One view mounted on the page.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use wire::transcript::{PageEvent, Posted};
 
-use crate::stage::Shared;
+use crate::page::Page;
 
 /// What to show in a frame.
 pub struct Document<'a> {
@@ -39,7 +37,7 @@ pub enum FrameEvent {
 pub struct Frame {
     pub(crate) id: u64,
     pub(crate) origin: String,
-    pub(crate) shared: Arc<Shared>,
+    pub(crate) page: Page,
     pub(crate) events: mpsc::UnboundedReceiver<FrameEvent>,
 }
 
@@ -74,13 +72,13 @@ impl Frame {
     }
 
     pub(crate) fn command(&self, verb: &str, argument: &Value) {
-        self.shared.send(format!(r#"{{"frame":{},"verb":"{verb}","argument":{argument}}}"#, self.id));
+        self.page.command(self.id, verb, argument);
     }
 }
 
 impl Drop for Frame {
     fn drop(&mut self) {
         self.command("remove", &Value::Null);
-        self.shared.forget(self.id);
+        self.page.forget(self.id);
     }
 }

@@ -7,6 +7,9 @@ use wire::legacy;
 
 use crate::bridge::{Effect, is_openable};
 
+/// Legacy hosts set no policy, and their views count on that.
+pub(crate) const POLICY: &str = "default-src * data: blob: 'unsafe-inline' 'unsafe-eval'";
+
 pub struct LegacyBridge {
     render_data: Value,
     tools: Arc<[Value]>,
@@ -92,4 +95,18 @@ pub fn legacy_document(resource: &Value) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// A document that frames the first URL of a URI list, and relays between it and the host.
+pub(crate) fn url_document(resource: &Value) -> Option<String> {
+    let list = wire::apps::document(resource).filter(|_| resource["mimeType"] == legacy::URI_LIST)?;
+    let url = Value::from(legacy::first_url(&list)?).to_string().replace('<', "\\u003c");
+    Some(format!(
+        "<!doctype html><style>html,body,iframe{{display:block;width:100%;height:100%;margin:0;border:0}}</style>\
+         <iframe></iframe><script>const frame = document.querySelector('iframe'); frame.src = {url};\
+         addEventListener('message', ({{source, data}}) => {{\
+           if (source === parent) frame.contentWindow.postMessage(data, '*');\
+           else if (source === frame.contentWindow) parent.postMessage(data, '*');\
+         }})</script>"
+    ))
 }

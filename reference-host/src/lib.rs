@@ -1,15 +1,27 @@
 //! A model MCP Apps host.
 //!
-//! [`Bridge`] holds every rule of the protocol and does no I/O. [`Stage`] serves the page and the
-//! sandbox proxy, which only mount frames and relay.
+//! [`Bridge`] holds every rule of the protocol and does no I/O. Pages and sandbox proxies only mount frames and relay.
+//! [`Host`] joins them to [`Apps`] and a model, for a person to use; [`Stage`] is the same frames under a test's control.
 
+mod apps;
 mod bridge;
 mod frame;
+mod host;
 mod legacy;
+mod model;
 pub mod offer;
+mod page;
+mod sandbox;
+mod servers;
+mod session;
 mod stage;
+pub mod upstream;
 
+pub use apps::{App, Apps, Change};
 pub use bridge::{Bridge, Effect};
 pub use frame::{Document, Frame, FrameEvent};
+pub use host::Host;
 pub use legacy::{LegacyBridge, legacy_document};
+pub use model::Model;
+pub use servers::Servers;
 pub use stage::Stage;

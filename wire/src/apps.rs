@@ -83,6 +83,14 @@ pub fn has_markup(document: &str) -> bool {
     document.match_indices('<').any(opens_tag) && crate::rpc::parse(document).is_err()
 }
 
+/// Each key of `_meta.ui.permissions`, and its feature in a permissions policy.
+pub const PERMISSIONS: [(&str, &str); 4] = [
+    ("camera", "camera"),
+    ("microphone", "microphone"),
+    ("geolocation", "geolocation"),
+    ("clipboardWrite", "clipboard-write"),
+];
+
 /// The URI under the Apps SDK's key, which only ChatGPT reads.
 pub fn output_template(tool: &Value) -> Option<&str> {
     tool["_meta"]["openai/outputTemplate"].as_str()

@@ -10,5 +10,6 @@ pub mod project;
 pub mod replay;
 pub mod report;
 pub mod serve;
+mod serve_host;
 pub mod server;
 mod target;

@@ -22,10 +22,13 @@ enum Reference {
         #[arg(long, conflicts_with = "port")]
         stdio: bool,
     },
+    /// A host to work in: a page that calls tools, shows their views and logs the bridge
+    Host(Box<super::serve_host::Args>),
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     match args.reference {
+        Reference::Host(args) => super::serve_host::run(*args).await,
         Reference::Server { stdio: true, .. } => reference_server::serve_stdio().await,
         Reference::Server { port, .. } => {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))

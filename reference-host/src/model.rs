@@ -1,0 +1,120 @@
+//! A client of the OpenAI Chat Completions API, which most model servers speak.
+
+use anyhow::{Context, bail};
+use futures::StreamExt;
+use serde_json::{Value, json};
+
+const MOST_REPLY_BYTES: usize = 16 << 20;
+
+#[derive(Clone)]
+pub struct Model {
+    /// The base URL, such as `http://localhost:11434/v1`.
+    pub url: String,
+    pub name: String,
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// JSON, or the start of it.
+    pub arguments: String,
+}
+
+impl Model {
+    /// `request` lacks only `model` and `stream`. `drafting` is shown the first tool call each time it grows.
+    pub(crate) async fn complete(&self, mut request: Value, drafting: impl Fn(&ToolCall)) -> anyhow::Result<Reply> {
+        (request["model"], request["stream"]) = (self.name.clone().into(), true.into());
+        let mut post = reqwest::Client::new().post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
+        if let Some(key) = &self.key {
+            post = post.bearer_auth(key);
+        }
+        let response = post.json(&request).send().await.map_err(reqwest::Error::without_url)?;
+        if !response.status().is_success() {
+            bail!("the model answered {}", response.status());
+        }
+        let (mut chunks, mut unread, mut total, mut reply) = (response.bytes_stream(), Vec::new(), 0, Reply::default());
+        while let Some(chunk) = chunks.next().await {
+            for byte in chunk.map_err(reqwest::Error::without_url)? {
+                total += 1;
+                if byte != b'\n' {
+                    unread.push(byte);
+                } else if let Some(data) = std::mem::take(&mut unread).strip_prefix(b"data:")
+                    && let Ok(event) = serde_json::from_slice::<Value>(data)
+                {
+                    reply.add(&event["choices"][0]["delta"]);
+                    reply.calls.first().map(&drafting);
+                }
+            }
+            (total <= MOST_REPLY_BYTES).then_some(()).context("the model's reply is over 16 MiB")?;
+        }
+        Ok(reply)
+    }
+}
+
+impl Reply {
+    fn add(&mut self, delta: &Value) {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        self.text += &text(&delta["content"]);
+        for part in delta["tool_calls"].as_array().into_iter().flatten() {
+            let index = (part["index"].as_u64().unwrap_or_default() as usize).min(self.calls.len());
+            if index == self.calls.len() {
+                self.calls.push(ToolCall::default());
+            }
+            let call = &mut self.calls[index];
+            call.id += &text(&part["id"]);
+            call.name += &text(&part["function"]["name"]);
+            call.arguments += &text(&part["function"]["arguments"]);
+        }
+    }
+
+    /// The reply as a message of the conversation.
+    pub fn message(&self) -> Value {
+        let mut message = json!({"role": "assistant", "content": self.text});
+        let call = |call: &ToolCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}});
+        if !self.calls.is_empty() {
+            message["tool_calls"] = self.calls.iter().map(call).collect();
+        }
+        message
+    }
+}
+
+impl ToolCall {
+    /// The arguments so far, with what is open closed. `None` when they were cut where that is not enough.
+    pub fn partial_arguments(&self) -> Option<Value> {
+        let (mut closers, mut escaped) = (Vec::new(), false);
+        for character in self.arguments.chars() {
+            match (closers.last(), character) {
+                _ if escaped => escaped = false,
+                (Some('"'), '\\') => escaped = true,
+                (Some(closer), _) if *closer == character => drop(closers.pop()),
+                (Some('"'), _) => {}
+                (_, '"') => closers.push('"'),
+                (_, '{') => closers.push('}'),
+                (_, '[') => closers.push(']'),
+                _ => {}
+            }
+        }
+        let closed: String = self.arguments.chars().chain(closers.into_iter().rev()).collect();
+        serde_json::from_str(&closed).ok().filter(Value::is_object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn closes_what_a_stream_left_open() {
+        let partial = |text: &str| ToolCall { arguments: text.to_owned(), ..ToolCall::default() }.partial_arguments();
+        assert_eq!(partial(r#"{"a": [1, {"b": "x}\"y"#), Some(json!({"a": [1, {"b": "x}\"y"}]})));
+        assert_eq!(partial(r#"{"a":"#), None);
+    }
+}
