@@ -35,6 +35,9 @@ pub fn from_yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<Vec<T>, 
         } else if fault.source_line.contains('\u{a0}') {
             fault.message += "; the line has a no-break space, which YAML does not read as a space";
         }
+        if matches!(error.original_error(), Error::NullIntoString { .. }) && fault.source_line.contains(": #") {
+            fault.message = "YAML reads the rest of the line from # as a comment; quote the value".to_owned();
+        }
         fault
     })
 }

@@ -19,7 +19,7 @@ const LONG_TIMER_MS = 20_000;
  * @returns {Activity}
  */
 export function followActivity(view, requested) {
-  /** @type {Map<number, boolean>} Each timer, and whether it is imminent. */
+  /** @type {Map<number, {imminent: boolean, brackets: number[]}>} */
   const timers = new Map();
   /** @type {WeakSet<EventTarget>} */
   const finishedElements = new WeakSet();
@@ -35,28 +35,31 @@ export function followActivity(view, requested) {
     owner[name] = new Proxy(owner[name], { apply: (original, self, args) => call(original, args, self) });
   };
 
-  for (const name of ["setTimeout", "setInterval"]) {
-    wrap(view, name, (original, [callback, delay, ...rest]) => {
-      if (typeof callback !== "function") return original.call(view, callback, delay);
-      const once = name === "setTimeout";
-      // A timer that keeps setting itself is an animation or a poll, and will never be done.
-      const ownDepth = depth + 1;
-      const run = () => {
-        if (once) timers.delete(id);
-        depth = ownDepth;
-        try {
-          callback.apply(view, rest);
-        } finally {
-          depth = 0;
-        }
-      };
-      const id = original.call(view, run, delay);
-      if (!(delay > LONG_TIMER_MS)) timers.set(id, once && ownDepth <= 2 && !(delay > SHORT_TIMER_MS));
-      return id;
-    });
-  }
+  // A browser reports an error to the window whose function was running, so the view's callbacks are
+  // never wrapped in ours. Timers of equal delay fire in order, so one before and one after bracket each.
+  const [later, cancel] = [view.setTimeout.bind(view), view.clearTimeout.bind(view)];
+  wrap(view, "setTimeout", (original, args) => {
+    const delay = Number(args[1]) || 0;
+    if (delay > LONG_TIMER_MS) return original.apply(view, args);
+    // A timer that keeps setting itself is an animation or a poll, and will never be done.
+    const ownDepth = depth + 1;
+    const before = later(() => (timers.delete(id), (depth = ownDepth)), delay);
+    const id = original.apply(view, args);
+    const after = later(() => (depth = 0), delay);
+    timers.set(id, { imminent: ownDepth <= 2 && delay <= SHORT_TIMER_MS, brackets: [before, after] });
+    return id;
+  });
+  wrap(view, "setInterval", (original, args) => {
+    const id = original.apply(view, args);
+    if (!(args[1] > LONG_TIMER_MS)) timers.set(id, { imminent: false, brackets: [] });
+    return id;
+  });
   for (const name of ["clearTimeout", "clearInterval"]) {
-    wrap(view, name, (original, [id]) => (timers.delete(id), original.call(view, id)));
+    wrap(view, name, (original, [id]) => {
+      timers.get(id)?.brackets.forEach((bracket) => cancel(bracket));
+      timers.delete(id);
+      original.call(view, id);
+    });
   }
   wrap(view, "requestAnimationFrame", (original, args) => {
     framesDue++;
@@ -74,13 +77,14 @@ export function followActivity(view, requested) {
   };
   wrap(view, "fetch", (original, args) => {
     const end = begin("fetch", args[0]?.url ?? args[0]);
-    return original.apply(view, args).then(
-      (/** @type {Response} */ response) => (end(response.ok || response.type === "opaque"), response),
-      (/** @type {Error} */ error) => {
-        end(error?.name === "AbortError" ? null : false);
-        throw error;
-      },
+    /** @type {Promise<Response>} */
+    const response = original.apply(view, args);
+    response.then(
+      ({ ok, type }) => end(ok || type === "opaque"),
+      (error) => end(error?.name === "AbortError" ? null : false),
     );
+    // Watching a promise counts as handling it, so the view gets one that nobody has.
+    return response.then();
   });
   /** @type {WeakMap<XMLHttpRequest, unknown>} */
   const opened = new WeakMap();
@@ -119,7 +123,7 @@ export function followActivity(view, requested) {
     );
   return {
     loading: () => view.document.readyState !== "complete" || requests > 0 || lateElements(),
-    imminent: () => [...timers.values()].includes(true),
+    imminent: () => [...timers.values()].some((timer) => timer.imminent),
     busy: () => timers.size > 0 || framesDue > 0,
     finished: (element) => void (element && finishedElements.add(element)),
   };

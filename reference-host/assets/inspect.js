@@ -122,7 +122,8 @@ export function inspector(view, { activity, report }) {
     async hovered({ x, y }) {
       await nextFrame();
       const topmost = /** @type {Document | undefined} */ (target?.getRootNode())?.elementFromPoint(x, y);
-      return { hovered: target?.matches(":hover"), covered: !target?.contains(topmost ?? null) };
+      // In quirks mode a bare :hover matches only links.
+      return { hovered: target?.matches(`${CSS.escape(target.localName)}:hover`), covered: !target?.contains(topmost ?? null) };
     },
 
     /** Selects the located field's text, so that typing replaces it. */

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use axum::Router;
 use axum::extract::{Path, Query, State};
@@ -19,15 +19,25 @@ use crate::frame::FrameEvent;
 const SCRIPTS: &[(&str, &str)] = &[
     ("frames.js", include_str!("../assets/frames.js")),
     ("encode.js", include_str!("../assets/encode.js")),
-    ("proxy.js", include_str!("../assets/proxy.js")),
-    ("watch.js", include_str!("../assets/watch.js")),
-    ("activity.js", include_str!("../assets/activity.js")),
-    ("inspect.js", include_str!("../assets/inspect.js")),
-    ("look.js", include_str!("../assets/look.js")),
     ("workbench.js", include_str!("../assets/workbench.js")),
     ("tool-form.js", include_str!("../assets/tool-form.js")),
     ("dom.js", include_str!("../assets/dom.js")),
 ];
+
+/// The proxy with its modules joined into one inline script. Every mount has an origin, and so a cache, of its
+/// own, and would otherwise fetch each of them again.
+static PROXY_PAGE: LazyLock<String> = LazyLock::new(|| {
+    let modules = [
+        include_str!("../assets/encode.js"),
+        include_str!("../assets/activity.js"),
+        include_str!("../assets/watch.js"),
+        include_str!("../assets/look.js"),
+        include_str!("../assets/inspect.js"),
+        include_str!("../assets/proxy.js"),
+    ];
+    let lines: Vec<_> = modules.into_iter().flat_map(str::lines).filter(|line| !line.starts_with("import ")).collect();
+    include_str!("../assets/proxy.html").replace("{modules}", &lines.join("\n").replace("</script", "<\\/script"))
+});
 
 pub(crate) struct Sandbox {
     /// The origin of the host's page.
@@ -115,7 +125,7 @@ async fn proxy_page(State(sandbox): State<Arc<Sandbox>>, Query(FrameId { frame }
     let Some(policy) = sandbox.frames().open.get(&frame).map(|open| open.policy.clone()) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let page = include_str!("../assets/proxy.html").replace("{host}", &sandbox.host_origin);
+    let page = PROXY_PAGE.replacen("{host}", &sandbox.host_origin, 1);
     ([(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response()
 }
 

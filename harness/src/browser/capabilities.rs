@@ -37,6 +37,8 @@ fn chromium(cut_off: Option<&CutOff>) -> Value {
         // A view that spins must not take the host page with it.
         "--site-per-process".to_owned(),
         "--disable-features=IsolateSandboxedIframes,OriginKeyedProcessesByDefault".to_owned(),
+        // Many mounts of one bundle make much short-lived garbage.
+        "--js-flags=--min-semi-space-size=64".to_owned(),
         "--disable-gpu".to_owned(),
         "--enable-unsafe-swiftshader".to_owned(),
         "--disable-dev-shm-usage".to_owned(),

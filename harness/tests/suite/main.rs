@@ -4,3 +4,4 @@ mod peers;
 mod reports;
 mod scripted;
 mod server;
+mod views;

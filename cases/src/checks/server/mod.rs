@@ -92,11 +92,6 @@ const ABSORBS: &[(&str, &str)] = &[
 ];
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
-    wire_ids()
-}
-
-/// The checks that need nothing but the server's own messages.
-pub fn wire_ids() -> impl Iterator<Item = &'static str> {
     TABLES.iter().flat_map(|(_, checks)| *checks).map(|(id, _)| *id)
 }
 

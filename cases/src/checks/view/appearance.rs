@@ -32,7 +32,9 @@ pub fn is_stuck(view: &View, look: &Look) -> bool {
 /// A box or a page colour that the result brought about is content, however plain.
 pub fn is_blank(view: &View, look: &Look) -> bool {
     let (same_colours, same_boxes) =
-        view.baseline().map_or((true, false), |before| (before.colours == look.colours, before.digest == look.digest));
+        view.baseline().map_or((true, view.generation == Generation::Apps && !view.connected()), |before| {
+            (before.colours == look.colours, before.digest == look.digest)
+        });
     look.is_collapsed() || (look.is_bare() && look.loader.is_none() && same_colours && (look.boxes == 0 || same_boxes))
 }
 

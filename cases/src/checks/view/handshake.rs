@@ -98,16 +98,18 @@ fn order(view: &View, verdicts: &mut Verdicts) {
         post.method() == INITIALIZED || (post.is_request() && ![INITIALIZE, "ping"].contains(&post.method()))
     };
     let despite_refusal = view.mount(name::REFUSED).and_then(|mount| mount.posts_of(INITIALIZED).next());
-    let (post, message) =
-        match (held.posts().find(|post| post.item.phase == phase::HELD && is_hasty(post)), despite_refusal) {
-            (Some(post), _) => {
-                (post, format!("the view sends {} before it has the result of ui/initialize", clip(post.method(), 80)))
-            }
-            (_, Some(post)) => {
-                (post, "the view sends ui/notifications/initialized although the host refused ui/initialize".to_owned())
-            }
-            _ => return verdicts.pass(),
-        };
+    let (post, message) = match (
+        held.posts().find(|post| post.item.phase == phase::HELD && is_bridge_message(post.data) && is_hasty(post)),
+        despite_refusal,
+    ) {
+        (Some(post), _) => {
+            (post, format!("the view sends {} before it has the result of ui/initialize", clip(post.method(), 80)))
+        }
+        (_, Some(post)) => {
+            (post, "the view sends ui/notifications/initialized although the host refused ui/initialize".to_owned())
+        }
+        _ => return verdicts.pass(),
+    };
     verdicts.violated(Finding::new(message).evidence(post.evidence("/method")));
 }
 

@@ -159,7 +159,15 @@ impl<'a> Mount<'a> {
     pub fn on_valid_input(&self) -> impl Iterator<Item = Item<'a>> + '_ {
         let odd = [phase::PARTIAL, phase::NO_ARGUMENTS, phase::ERROR_RESULT, phase::INTRUDER];
         let lenient = self.is_ordinary() || self.is(name::NARROW);
-        self.items.iter().copied().take_while(move |item| lenient && !odd.contains(&item.phase))
+        let before_any_odd = self.items.iter().copied().take_while(move |item| lenient && !odd.contains(&item.phase));
+        // A cancellation is valid whatever came before it, unless that already broke the view.
+        let is_sound = !self.items.iter().any(|item| odd.contains(&item.phase) && item.error().is_some());
+        before_any_odd.chain(
+            self.items
+                .iter()
+                .copied()
+                .filter(move |item| is_sound && item.phase == phase::CANCELLED && item.error().is_some()),
+        )
     }
 
     pub fn errors_in(&self, phase: &'static str) -> impl Iterator<Item = (Item<'a>, &'a ScriptError)> + '_ {

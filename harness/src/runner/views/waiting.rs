@@ -78,7 +78,10 @@ impl Mount<'_> {
             let moves = self.moves;
             let answer = self.ask(json!({"ask": "look", "wait": pause, "find": find, "variables": variables})).await?;
             rounds += 1;
-            if self.moves == moves || rounds == 3 {
+            // Only more rounds can tell a view that nags for a display mode from one that asks twice.
+            let nags =
+                self.posted.iter().rev().take(3).any(|message| message["method"] == bridge::REQUEST_DISPLAY_MODE);
+            if self.moves == moves || rounds >= if nags { 16 } else { 3 } {
                 return serde_json::from_value(answer)
                     .map_err(|error| self.give_up(&format!("a look at it was garbled: {error}")));
             }

@@ -1,3 +1,4 @@
 //! Third-party servers, installed by `scripts/setup`.
 
 pub mod launch;
+mod verdicts;

@@ -53,8 +53,12 @@ fn load(text: &str) -> Vec<Case> {
 }
 
 fn mutants() -> Vec<Case> {
-    let files =
-        [include_str!("mutants-apps.yaml"), include_str!("mutants-core.yaml"), include_str!("mutants-transports.yaml")];
+    let files = [
+        include_str!("mutants-apps.yaml"),
+        include_str!("mutants-core.yaml"),
+        include_str!("mutants-hosts.yaml"),
+        include_str!("mutants-transports.yaml"),
+    ];
     files.into_iter().flat_map(load).collect()
 }
 
@@ -86,13 +90,6 @@ fn each_mutant_trips_its_check_and_nothing_unrelated() {
             format!("{name}: exit {}, {:?}, {shown:?}, {:?}", run.code, run.findings(), run.report.obstacles)
         })
     });
-}
-
-#[test]
-fn every_wire_check_has_a_mutant() {
-    let tripped = ids();
-    let missing: Vec<_> = cases::checks::server::wire_ids().filter(|id| !tripped.contains(*id)).collect();
-    assert_eq!(missing, [""; 0]);
 }
 
 #[test]

@@ -1,0 +1,5 @@
+//! `server` with a browser: the checks of views.
+
+mod cases;
+mod mutants;
+mod runs;
