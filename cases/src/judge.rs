@@ -30,7 +30,10 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         })
         .collect();
     if obstacles.is_empty() {
-        obstacles.extend(unmet_requirement(&selector, &results));
+        // A shard that was dealt no view has left none unexercised.
+        let is_dealt =
+            |result: &&CheckResult| header.selection.shard.is_none() || result.subject != crate::checks::NO_VIEW;
+        obstacles.extend(unmet_requirement(&selector, &results, is_dealt));
     }
     Ok(Report {
         format: report::FORMAT,
@@ -78,11 +81,16 @@ fn merge_revisions(results: Vec<CheckResult>) -> Vec<CheckResult> {
 }
 
 /// `--require` asks for a verdict, so a check that was skipped or left partly unexercised stops the run.
-fn unmet_requirement(selector: &Selector, results: &[CheckResult]) -> Option<Obstacle> {
+fn unmet_requirement(
+    selector: &Selector,
+    results: &[CheckResult],
+    counts: impl Fn(&&CheckResult) -> bool,
+) -> Option<Obstacle> {
     let unmet = |id: &&str| {
         let mut own = results.iter().filter(|result| result.id == *id).peekable();
         let unselected_profile = catalogue::find(id).is_some_and(|r| r.profile().is_some());
-        (own.peek().is_none() && !unselected_profile) || own.any(|result| result.outcome == Outcome::NotExercised)
+        (own.peek().is_none() && !unselected_profile)
+            || own.filter(&counts).any(|result| result.outcome == Outcome::NotExercised)
     };
     let ids: Vec<_> = checks::ids().filter(|id| selector.requires(id)).filter(unmet).collect();
     let help = results.iter().filter(|result| ids.contains(&result.id.as_str())).find_map(|r| r.help.clone());

@@ -1,8 +1,11 @@
 //! Reading saved reports, and putting the shards of a run back together.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use serde::Deserialize;
 
-use crate::report::{FORMAT, Report};
+use crate::checks::{NO_SCENARIO, NO_VIEW};
+use crate::report::{CheckResult, FORMAT, MaturityLevel, Outcome, Report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
@@ -50,7 +53,11 @@ pub fn shards(mut parts: Vec<Report>) -> Result<Report, MergeError> {
         return refuse(format!("these are not one set of shards: {}", given.join(", ")));
     }
 
-    let mut whole = Report { shard: None, ..parts.remove(0) };
+    let results = combine(&parts);
+    let maturities: Vec<_> = parts.iter().filter_map(|part| part.maturity.as_ref()).collect();
+    let acted_on_a_view = maturities.iter().any(|maturity| maturity.level == Some(MaturityLevel::Behavioural));
+    let maturity = crate::maturity::assess(&results, acted_on_a_view).filter(|_| !maturities.is_empty());
+    let mut whole = Report { shard: None, results, maturity, ..parts.remove(0) };
     for part in parts {
         if (&part.version, part.deny_warnings) != (&whole.version, whole.deny_warnings) {
             return refuse("the shards differ in their version of mcp-apps-test or in --deny-warnings".to_owned());
@@ -59,9 +66,6 @@ pub fn shards(mut parts: Vec<Report>) -> Result<Report, MergeError> {
         whole.seconds = whole.seconds.max(part.seconds);
         add_new(&mut whole.revisions, part.revisions);
         add_new(&mut whole.obstacles, part.obstacles);
-        whole.results.extend(part.results);
-        let maturities = [whole.maturity, part.maturity].into_iter().flatten();
-        whole.maturity = maturities.min_by_key(|maturity| maturity.level.map(|level| level as u8));
         if let Some(theirs) = part.baseline {
             let ours = whole.baseline.get_or_insert_with(|| theirs.clone());
             add_new(&mut ours.stale, theirs.stale);
@@ -69,8 +73,36 @@ pub fn shards(mut parts: Vec<Report>) -> Result<Report, MergeError> {
         }
     }
     whole.revisions.sort();
-    whole.results.sort_by(|a, b| (&a.id, &a.subject, a.outcome).cmp(&(&b.id, &b.subject, b.outcome)));
     Ok(whole)
+}
+
+/// Every shard judges the server's wire, and each its own views, whose calls may show more of the server.
+fn combine(parts: &[Report]) -> Vec<CheckResult> {
+    let mut said: BTreeMap<_, (&CheckResult, usize)> = BTreeMap::new();
+    for result in parts.iter().flat_map(|part| &part.results) {
+        said.entry((&result.id, &result.subject, result.outcome)).or_insert((result, 0)).1 += 1;
+    }
+    let stands_in = |result: &CheckResult| [NO_VIEW, NO_SCENARIO].contains(&result.subject.as_str());
+    let mut gravest: HashMap<&str, Outcome> = HashMap::new();
+    let (mut has_subject, mut inapplicable) = (HashSet::new(), HashSet::new());
+    for (result, _) in said.values() {
+        gravest
+            .entry(&result.id)
+            .and_modify(|outcome| *outcome = result.outcome.min(*outcome))
+            .or_insert(result.outcome);
+        has_subject.extend((!stands_in(result)).then_some(&result.id));
+        inapplicable.extend((result.outcome == Outcome::NotApplicable).then_some(&result.id));
+    }
+    let holds = |(result, shards): &(&CheckResult, usize)| match result.outcome {
+        _ if *shards == parts.len() => true,
+        _ if stands_in(result) && has_subject.contains(&result.id) => false,
+        outcome if stands_in(result) => outcome == Outcome::NotApplicable || !inapplicable.contains(&result.id),
+        // Of the server, one shard has seen what another has not.
+        Outcome::Pass if result.id.starts_with("server.") => gravest[result.id.as_str()] > Outcome::Note,
+        Outcome::NotExercised | Outcome::NotApplicable => !result.id.starts_with("server."),
+        _ => true,
+    };
+    said.into_values().filter(holds).map(|(result, _)| result.clone()).collect()
 }
 
 fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {

@@ -1,7 +1,9 @@
 //! `--only`, `--skip`, `--require` and `--profile`, applied to catalogue ids.
 
+use std::collections::HashSet;
+
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use wire::transcript::Selection;
+use wire::transcript::{Selection, Shard};
 
 use crate::catalogue::{self, Requirement};
 use crate::input::nearest;
@@ -15,6 +17,8 @@ pub struct Selector {
     skip: GlobSet,
     require: GlobSet,
     profiles: Vec<String>,
+    /// The ids that fall to other shards. A server run splits by view instead, as its cost is in the views.
+    elsewhere: HashSet<&'static str>,
 }
 
 impl Selector {
@@ -24,11 +28,13 @@ impl Selector {
             skip: compile("--skip", &selection.skip)?,
             require: compile("--require", &selection.require)?,
             profiles: selection.profiles.clone(),
+            elsewhere: selection.shard.map(ids_elsewhere).unwrap_or_default(),
         })
     }
 
     pub fn selects(&self, requirement: &Requirement) -> bool {
         (self.only.is_empty() || self.only.is_match(requirement.id))
+            && !self.elsewhere.contains(requirement.id)
             && !self.skip.is_match(requirement.id)
             && requirement.profile().is_none_or(|host| self.profiles.iter().any(|chosen| chosen == host))
     }
@@ -38,8 +44,13 @@ impl Selector {
     }
 
     pub fn requires(&self, id: &str) -> bool {
-        self.require.is_match(id)
+        self.require.is_match(id) && !self.elsewhere.contains(id)
     }
+}
+
+fn ids_elsewhere(shard: Shard) -> HashSet<&'static str> {
+    let split = catalogue::all().iter().filter(|requirement| !["server", "view"].contains(&requirement.role()));
+    split.enumerate().filter(|(position, _)| !shard.takes(*position)).map(|(_, requirement)| requirement.id).collect()
 }
 
 fn compile(flag: &str, patterns: &[String]) -> Result<GlobSet, SelectionError> {

@@ -43,7 +43,9 @@ impl Gate {
             (None, Some(path)) => (path, read(path)?),
             (None, None) => return Ok(()),
         };
-        baseline.apply(&path.display().to_string(), report, selected);
+        // A shard sees only some subjects, so it is for the merged run to tell what is gone.
+        let is_whole = report.shard.is_none();
+        baseline.apply(&path.display().to_string(), report, |id| is_whole && selected(id));
         Ok(())
     }
 }

@@ -27,6 +27,8 @@ struct Cli {
 enum Command {
     /// Check a server, and its views in a real browser
     Server(Box<commands::server::Args>),
+    /// Look at a server, and write a project file for it
+    Init(Box<commands::init::Args>),
     /// Judge a saved transcript again, offline
     Replay(commands::replay::Args),
     /// Merge the shards of a run, or compare targets in a grid
@@ -82,6 +84,7 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Server(args) => commands::server::run(*args).await,
         Command::Demo(args) => commands::demo::run(*args).await,
         Command::Doctor(args) => commands::doctor::run(args).await,
+        Command::Init(args) => commands::init::run(*args).await,
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),

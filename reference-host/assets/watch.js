@@ -105,6 +105,10 @@ export function watch(view, html, send) {
     view.document.addEventListener("load", elementEnded, true);
   };
   listen();
+  // Firefox raises a blocked frame's violation at the document that was given the policy.
+  addEventListener("securitypolicyviolation", (event) => {
+    if (view.length > 0) windowListeners.securitypolicyviolation?.(event);
+  });
 
   // A view that rewrites its own document clears the listeners again.
   const prototype = /** @type {any} */ (view.Document.prototype);
@@ -124,9 +128,10 @@ export function watch(view, html, send) {
     apply: (_original, _self, args) => report({ "console-error": { text: args.map(describe).join(" ").slice(0, 500) } }),
   });
   view.open = new Proxy(view.open, {
-    apply(original, _self, args) {
+    apply(_original, _self, args) {
       report({ popup: { how: "window.open", url: String(args[0] ?? "").slice(0, 2000) } });
-      return Reflect.apply(original, view, args);
+      // The sandbox allows no pop-up. Chromium says so with null, and Firefox would throw.
+      return null;
     },
   });
 

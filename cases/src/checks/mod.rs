@@ -8,6 +8,10 @@ use wire::Transcript;
 
 use crate::report::CheckResult;
 
+/// The subjects of results that stand in where there is no view, or no scenario, to judge.
+pub(crate) const NO_VIEW: &str = "views";
+pub(crate) const NO_SCENARIO: &str = "scenarios";
+
 /// The id of every requirement that has a check.
 pub fn ids() -> impl Iterator<Item = &'static str> {
     server::ids().chain(view::ids()).chain([scenarios::ID])

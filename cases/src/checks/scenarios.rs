@@ -18,7 +18,9 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     });
     let results: Vec<_> = judged.flatten().collect();
     match results.is_empty() {
-        true => verdict::collect(ID, "scenarios", |verdicts| verdicts.not_applicable("no --scenario was played")),
+        true => {
+            verdict::collect(ID, super::NO_SCENARIO, |verdicts| verdicts.not_applicable("no --scenario was played"))
+        }
         false => results,
     }
 }

@@ -2,20 +2,18 @@
 
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 
-use super::Engine;
+use super::tunnel::Tunnel;
+use super::{Engine, Reach};
 
-/// Sends all traffic to a proxy that refuses it, but for the hosts named.
-pub struct CutOff {
-    pub proxy_port: u16,
-    pub except: Vec<String>,
-}
+type Route<'a> = Option<(&'a Tunnel, &'a Reach)>;
 
-pub fn capabilities(engine: Engine, binary: Option<&Path>, cut_off: Option<&CutOff>) -> Value {
+pub fn capabilities(engine: Engine, binary: Option<&Path>, route: Route) -> Value {
     let (name, key, mut options) = match engine {
-        Engine::Chromium => ("chrome", "goog:chromeOptions", chromium(cut_off)),
-        Engine::Firefox => ("firefox", "moz:firefoxOptions", firefox(cut_off)),
+        Engine::Chromium => ("chrome", "goog:chromeOptions", chromium(route)),
+        Engine::Firefox => ("firefox", "moz:firefoxOptions", firefox(route)),
     };
     if let Some(binary) = binary {
         options["binary"] = binary.to_string_lossy().into();
@@ -28,7 +26,7 @@ pub fn capabilities(engine: Engine, binary: Option<&Path>, cut_off: Option<&CutO
     capabilities
 }
 
-fn chromium(cut_off: Option<&CutOff>) -> Value {
+fn chromium(route: Route) -> Value {
     let mut args = vec![
         "--headless".to_owned(),
         "--window-size=1000,960".to_owned(),
@@ -50,15 +48,20 @@ fn chromium(cut_off: Option<&CutOff>) -> Value {
     if is_root() {
         args.push("--no-sandbox".to_owned());
     }
-    if let Some(CutOff { proxy_port, except }) = cut_off {
-        args.push(format!("--proxy-server=127.0.0.1:{proxy_port}"));
-        args.push(format!("--proxy-bypass-list=<-loopback>;{}", except.join(";")));
-        args.push("--force-webrtc-ip-handling-policy=disable_non_proxied_udp".to_owned());
+    if let Some((Tunnel { host, port, .. }, reach)) = route {
+        // Loopback bypasses a proxy unless `<-loopback>` takes that back, and later rules win.
+        let bypass = match (reach.nothing_else, &reach.public_url) {
+            (true, None) => format!("<-loopback>;{}", reach.hosts.join(";")),
+            (true, Some(_)) => "<-loopback>".to_owned(),
+            (false, _) => "*;<-loopback>".to_owned(),
+        };
+        args.extend([format!("--proxy-server=socks5://{host}:{port}"), format!("--proxy-bypass-list={bypass}")]);
+        args.extend(reach.nothing_else.then(|| "--force-webrtc-ip-handling-policy=disable_non_proxied_udp".to_owned()));
     }
     json!({"args": args})
 }
 
-fn firefox(cut_off: Option<&CutOff>) -> Value {
+fn firefox(route: Route) -> Value {
     let mut prefs = json!({
         // geckodriver lets any page open pop-ups, which no user's browser does.
         "dom.disable_open_during_load": true,
@@ -67,16 +70,16 @@ fn firefox(cut_off: Option<&CutOff>) -> Value {
         // Timers in frames that look like trackers would otherwise run once a second.
         "dom.timeout.enable_budget_timer_throttling": false,
     });
-    if let Some(CutOff { proxy_port, except }) = cut_off {
-        for scheme in ["http", "ssl"] {
-            prefs[format!("network.proxy.{scheme}")] = "127.0.0.1".into();
-            prefs[format!("network.proxy.{scheme}_port")] = (*proxy_port).into();
-        }
-        prefs["network.proxy.type"] = 1.into();
-        prefs["network.proxy.no_proxies_on"] = except.join(",").replace("*.", ".").into();
+    if let Some((Tunnel { host, port, .. }, reach)) = route {
+        let tunnelled = if reach.nothing_else { "true" } else { "host=='127.0.0.1'||host.endsWith('.localhost')" };
+        let rule = format!("function FindProxyForURL(url,host){{return {tunnelled}?'SOCKS5 {host}:{port}':'DIRECT'}}");
+        prefs["network.proxy.type"] = 2.into();
+        prefs["network.proxy.autoconfig_url"] =
+            format!("data:text/plain;base64,{}", BASE64_STANDARD.encode(rule)).into();
+        prefs["network.proxy.socks5_remote_dns"] = true.into();
         prefs["network.proxy.allow_hijacking_localhost"] = true.into();
         prefs["network.proxy.failover_direct"] = false.into();
-        prefs["media.peerconnection.ice.proxy_only"] = true.into();
+        prefs["media.peerconnection.ice.proxy_only"] = reach.nothing_else.into();
     }
     json!({"args": ["-headless", "--width=1000", "--height=960"], "prefs": prefs})
 }

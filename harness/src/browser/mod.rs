@@ -3,10 +3,10 @@
 mod capabilities;
 mod driver;
 mod installed;
+mod tunnel;
 
 pub use installed::Engine;
 
-use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,13 +15,12 @@ use fantoccini::error::CmdError;
 use fantoccini::key::Key;
 use fantoccini::{Client, ClientBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
-use tokio::net::TcpListener;
-use tokio::task::JoinSet;
 use url::Url;
 use wire::transcript::Obstacle;
 
-use capabilities::{CutOff, capabilities};
+use capabilities::capabilities;
 use driver::Driver;
+use tunnel::Tunnel;
 
 /// A first start on a cold disk is slow, and has nothing to do with the target's `--timeout`.
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -32,7 +31,7 @@ pub struct BrowserArgs {
     /// The browser that shows views
     #[arg(long, value_enum, default_value_t)]
     pub browser: Engine,
-    /// Use a WebDriver server that is already running on this machine
+    /// Use a WebDriver server that is already running
     #[arg(long, value_name = "URL")]
     pub webdriver: Option<Url>,
     /// The chromedriver or geckodriver to start [default: the one on PATH]
@@ -43,26 +42,35 @@ pub struct BrowserArgs {
     pub browser_binary: Option<PathBuf>,
 }
 
+/// What a browser has to reach, and may.
+#[derive(Default)]
+pub struct Reach {
+    /// Our loopback listeners, as `HOST:PORT`.
+    pub hosts: Vec<String>,
+    pub nothing_else: bool,
+    /// Where a browser on another machine finds this one.
+    pub public_url: Option<Url>,
+}
+
 pub struct Browser {
     pub client: Client,
     /// Ours, unless the user gave `--webdriver`.
     driver: Option<Driver>,
-    _dead_end: JoinSet<()>,
+    _tunnel: Option<Tunnel>,
 }
 
 impl Browser {
-    /// With `only_hosts`, the browser reaches nothing else.
-    pub async fn start(args: &BrowserArgs, only_hosts: Option<Vec<String>>) -> Result<Self, Obstacle> {
+    pub async fn start(args: &BrowserArgs, reach: Reach) -> Result<Self, Obstacle> {
         let late = || Obstacle::new(format!("{} did not start in {} s", args.browser.name(), START_LIMIT.as_secs()));
-        tokio::time::timeout(START_LIMIT, Self::launch(args, only_hosts)).await.unwrap_or_else(|_| Err(late()))
+        tokio::time::timeout(START_LIMIT, Self::launch(args, reach)).await.unwrap_or_else(|_| Err(late()))
     }
 
-    async fn launch(args: &BrowserArgs, only_hosts: Option<Vec<String>>) -> Result<Self, Obstacle> {
+    async fn launch(args: &BrowserArgs, reach: Reach) -> Result<Self, Obstacle> {
         let engine = args.browser;
-        let mut dead_end = JoinSet::new();
-        let cut_off = match only_hosts {
-            Some(except) => Some(CutOff { proxy_port: listen_and_hang_up(&mut dead_end).await?, except }),
-            None => None,
+        let ports = reach.hosts.iter().filter_map(|host| host.rsplit(':').next()?.parse().ok()).collect();
+        let tunnel = match reach.nothing_else || reach.public_url.is_some() {
+            true => Some(Tunnel::open(reach.public_url.as_ref(), ports).await?),
+            false => None,
         };
         let (driver, url, binary) = match &args.webdriver {
             Some(url) => (None, format!("{}/", url.as_str().trim_end_matches('/')), args.browser_binary.clone()),
@@ -72,7 +80,7 @@ impl Browser {
                 (Some(driver), url, args.browser_binary.clone().or_else(|| engine.find_browser()))
             }
         };
-        let wanted = capabilities(engine, binary.as_deref(), cut_off.as_ref());
+        let wanted = capabilities(engine, binary.as_deref(), tunnel.as_ref().map(|tunnel| (tunnel, &reach)));
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
         let mut builder = ClientBuilder::new(connector);
@@ -82,7 +90,7 @@ impl Browser {
                 .detail(wire::text::clip(&error.to_string(), 600))
                 .help(format!("run `mcp-apps-test doctor`, or install it with `{}`", engine.install_command()))
         })?;
-        Ok(Self { client, driver, _dead_end: dead_end })
+        Ok(Self { client, driver, _tunnel: tunnel })
     }
 
     /// Our own driver is simply killed. Another's has to be told.
@@ -110,13 +118,4 @@ impl Browser {
         let press = |keys: KeyActions, value| keys.then(KeyAction::Down { value }).then(KeyAction::Up { value });
         self.client.perform_actions(keys.fold(KeyActions::new("keyboard".to_owned()), press)).await
     }
-}
-
-/// A port that drops every connection, so that to the browser every host is unreachable.
-async fn listen_and_hang_up(tasks: &mut JoinSet<()>) -> Result<u16, Obstacle> {
-    let failed = |error: std::io::Error| Obstacle::new(format!("cannot listen on loopback: {error}"));
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(failed)?;
-    let port = listener.local_addr().map_err(failed)?.port();
-    tasks.spawn(async move { while listener.accept().await.is_ok() {} });
-    Ok(port)
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use tokio::process::Command;
 use wire::transcript::Obstacle;
 
-use crate::browser::{Browser, BrowserArgs, Engine};
+use crate::browser::{Browser, BrowserArgs, Engine, Reach};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +64,7 @@ async fn examine(args: &BrowserArgs, start: bool, report: &mut String) -> Result
     if !start {
         return Ok("found");
     }
-    Browser::start(args, Some(Vec::new())).await?.close().await;
+    Browser::start(args, Reach { nothing_else: true, ..Reach::default() }).await?.close().await;
     Ok("a session starts")
 }
 

@@ -7,13 +7,14 @@ use anyhow::{Context, bail};
 use cases::scenario::{self, Scenario};
 use cases::selection::Selector;
 use wire::Transcript;
-use wire::transcript::{Header, Selection};
+use wire::transcript::{Header, Selection, Shard};
 
 use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
 /// Flags that a rerun of one finding leaves out, with their values.
-const NOT_REPEATED: [&str; 10] = [
+const NOT_REPEATED: [&str; 11] = [
+    "--shard",
     "--json",
     "--junit",
     "--html",
@@ -44,6 +45,9 @@ pub struct Judging {
     /// Also apply a host's own rules
     #[arg(long, value_name = "HOST", value_parser = cases::catalogue::PROFILES.map(|(name, _)| name))]
     pub profile: Vec<String>,
+    /// Do one part of the run; `report` merges the JSON of all the parts
+    #[arg(long, value_name = "I/N", conflicts_with = "write_baseline")]
+    pub shard: Option<Shard>,
     #[command(flatten)]
     pub gate: Gate,
     #[command(flatten)]
@@ -63,7 +67,7 @@ impl Judging {
             require: or(&self.require, base.require),
             deny_warnings: self.deny_warnings || base.deny_warnings,
             profiles: or(&self.profile, base.profiles),
-            shard: base.shard,
+            shard: self.shard.or(base.shard),
         };
         Selector::new(&selection)?;
         self.gate.check()?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use cases::scenario::{Scenario, Variables};
-use wire::transcript::{Obstacle, RunFact, Selection};
+use wire::transcript::{Obstacle, RunFact, ScenarioStop, Selection, Shard};
 
 use super::judging::{self, Judging};
 use super::target::TargetArgs;
@@ -16,12 +16,11 @@ use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::policy::{CallPolicy, Permit};
 use crate::runner::survey::{Survey, survey};
-use crate::runner::views::{Settings, Theatre, ViewSide};
+use crate::runner::views::{Settings, Theatres, ViewSide};
 use crate::runner::{Player, ServerContext, ServerSide, probes};
 use cases::selection::Selector;
-use tokio::sync::OnceCell;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Default, clap::Args)]
 pub struct Args {
@@ -46,6 +45,12 @@ pub struct Args {
     /// How long to wait for any one answer [default: 30s]
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     pub timeout: Option<Duration>,
+    /// Show views in this many browser sessions at once [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub jobs: Option<u8>,
+    /// Where a browser under --webdriver reaches this machine; without a port, a free one is used
+    #[arg(long, value_name = "URL", requires = "webdriver")]
+    pub public_url: Option<url::Url>,
     #[command(flatten)]
     pub target: TargetArgs,
     #[command(flatten)]
@@ -65,10 +70,8 @@ struct Run {
     policy: CallPolicy,
     scenarios: Vec<Scenario>,
     progress: Progress,
-    /// Set once the browser is up, or is known not to come.
-    theatre: OnceCell<Option<Theatre>>,
-    /// `None` when no view is to be opened.
-    browser: Option<(BrowserArgs, Settings)>,
+    theatres: Theatres,
+    shard: Option<Shard>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
@@ -85,17 +88,23 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     let header = judging::header(target.name(), selection);
     let (recorder, timeout) = (Recorder::new(), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let settings = Settings {
+        public_url: args.public_url.clone(),
         offline: args.offline,
         screenshots: args.judging.outputs.html.is_some() && args.redact.is_empty(),
         timeout,
     };
-    let mut run = Run {
+    let run = Run {
         dialer: Dialer::new(target.address(), recorder.clone(), timeout),
         policy: CallPolicy { permits: args.call.clone(), all: args.call_all },
         scenarios,
         progress: Progress::new(),
-        theatre: OnceCell::new(),
-        browser: wants_views.then(|| (args.browser.clone(), settings)),
+        theatres: Theatres::new(
+            args.browser.clone(),
+            settings,
+            if wants_views { args.jobs.map_or(1, usize::from) } else { 0 },
+            recorder.clone(),
+        ),
+        shard: header.selection.shard,
     };
     let (interrupted, mut started) = (interruption()?, None);
     let work = async {
@@ -109,17 +118,14 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     let outcome = tokio::select! {
         outcome = work => outcome,
         // The browser starts while the server is surveyed.
-        () = async { run.theatre().await; std::future::pending().await } => unreachable!(),
+        () = async { run.theatres.first().await; std::future::pending().await } => unreachable!(),
         () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
     };
-    if let Some(theatre) = run.theatre.take().flatten() {
-        theatre.close().await;
-    }
-    run.dialer.close().await;
+    tokio::join!(run.theatres.close(), run.dialer.close());
     if let Some(server) = started {
         server.stop(GRACE).await;
     }
-    drop(run);
+    drop((run.dialer, run.progress));
     if let Err(error) = outcome {
         recorder.record(RunFact::Obstacle(error.downcast()?));
     }
@@ -144,32 +150,10 @@ impl Run {
         Ok(())
     }
 
-    async fn theatre(&self) -> Option<&Theatre> {
-        let recorder = &self.dialer.recorder;
-        let open = async || {
-            let Some((args, settings)) = &self.browser else {
-                recorder.record(RunFact::NoBrowser { reason: "run without --no-browser".to_owned() });
-                return None;
-            };
-            let opened = Theatre::open(args, *settings, recorder.clone()).await;
-            opened
-                .map_err(|obstacle| {
-                    recorder.record(RunFact::NoBrowser { reason: obstacle.help.clone().unwrap_or_default() });
-                    let message = format!("views were not opened: {}", obstacle.message);
-                    let help = obstacle.help.map(|help| format!("{help}; --no-browser checks the wire alone"));
-                    recorder.record(RunFact::Obstacle(Obstacle { message, help, ..obstacle }));
-                })
-                .ok()
-        };
-        self.theatre.get_or_init(open).await.as_ref()
-    }
-
     async fn show_views(&self, survey: &Survey) {
-        if survey.has_app()
-            && let Some(theatre) = self.theatre().await
-        {
+        if survey.has_app() {
             let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &survey.tools };
-            theatre.show_all(survey, context, &self.progress).await;
+            self.theatres.show_all(survey, context, self.shard, &self.scenarios, &self.progress).await;
         }
     }
 
@@ -182,14 +166,26 @@ impl Run {
     }
 
     async fn play_scenarios(&self, survey: &Survey) {
-        for scenario in &self.scenarios {
+        for scenario in self.scenarios.iter().filter(|_| self.shard.is_none_or(|shard| shard.takes(0))) {
             let admitted =
                 survey.eras.iter().find(|era| scenario.scope.admits(era.connection.era(), era.connection.transport()));
-            let Some(era) = admitted else { continue };
-            let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &era.tools };
-            let view = self.theatre().await.map(|theatre| ViewSide::new(theatre, survey, context, scenario));
-            let player = Player::new(ServerSide::new(context, &era.connection), Variables::default());
-            let stop = player.with_view(view).play(scenario).await;
+            let stop = match admitted {
+                Some(era) => {
+                    let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &era.tools };
+                    let view =
+                        self.theatres.first().await.map(|theatre| ViewSide::new(theatre, survey, context, scenario));
+                    Player::new(ServerSide::new(context, &era.connection), Variables::default())
+                        .with_view(view)
+                        .play(scenario)
+                        .await
+                }
+                None => scenario.steps.first().map(|at| ScenarioStop {
+                    line: at.line,
+                    source: at.source.clone(),
+                    message: "the server speaks no era and transport that the scenario's scope admits".to_owned(),
+                    unmet: false,
+                }),
+            };
             self.dialer.recorder.record(RunFact::Scenario {
                 name: scenario.name.clone(),
                 file: scenario.file.clone(),

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
+mod manual;
 mod peers;
 mod reports;
 mod scripted;

@@ -83,7 +83,7 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
             results.extend(own);
         }
         if results.len() == before {
-            results.extend(verdict::collect(id, "views", |verdicts| match needs {
+            results.extend(verdict::collect(id, super::NO_VIEW, |verdicts| match needs {
                 _ if none_opened => verdicts.not_exercised(why_none_opened(transcript)),
                 Needs::LegacyView => verdicts.not_applicable("no legacy mcp-ui view was seen"),
                 _ => verdicts.not_applicable("the server has only legacy mcp-ui views"),

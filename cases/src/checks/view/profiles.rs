@@ -89,7 +89,7 @@ fn named_origins(view: &View, verdicts: &mut Verdicts) {
         };
         let named: Value =
             list.entries(csp).into_iter().filter(|entry| *entry != "*" && !entry.ends_with(':')).collect();
-        !list.admits(&json!({list.key(): named}), url)
+        list.admits(csp, url) && !list.admits(&json!({list.key(): named}), url)
     };
     match admitted(view).find(needs_a_blanket) {
         Some((item, by, url)) => {

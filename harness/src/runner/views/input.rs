@@ -77,9 +77,10 @@ impl Mount<'_> {
             }
         }
         let mut covered = false;
-        for _ in 0..POINTER_FRAMES {
+        for frame in 0..POINTER_FRAMES {
             let coordinate = |axis: &str| place[axis].as_f64().unwrap_or_default();
-            self.around.theatre.browser.move_pointer(coordinate("x"), coordinate("y")).await?;
+            // A move to where the pointer already is sends no event.
+            self.around.theatre.browser.move_pointer(coordinate("x") + f64::from(frame % 2), coordinate("y")).await?;
             let pointer = self.ask(json!({"ask": "hovered", "x": coordinate("x"), "y": coordinate("y")})).await?;
             if pointer["hovered"] == true {
                 return Ok(place);

@@ -6,9 +6,11 @@ mod probes;
 mod showing;
 mod site;
 mod steps;
+mod theatres;
 mod waiting;
 
 pub use steps::ViewSide;
+pub use theatres::Theatres;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -21,7 +23,7 @@ use wire::transcript::{Obstacle, RunFact};
 
 use super::survey::Survey;
 use super::{Player, ServerContext, ServerSide};
-use crate::browser::{Browser, BrowserArgs};
+use crate::browser::{Browser, BrowserArgs, Reach};
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use showing::Showing;
@@ -32,8 +34,10 @@ const CONCURRENT_MOUNTS: usize = 8;
 /// How long the browser gets for what a working one does at once.
 const BROWSER_LIMIT: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Settings {
+    /// Where a browser on another machine reaches this one.
+    pub public_url: Option<url::Url>,
     pub offline: bool,
     pub screenshots: bool,
     pub timeout: Duration,
@@ -52,10 +56,15 @@ pub struct Theatre {
 }
 
 impl Theatre {
-    pub async fn open(args: &BrowserArgs, settings: Settings, recorder: Recorder) -> Result<Self, Obstacle> {
+    async fn open(args: &BrowserArgs, settings: Settings, recorder: Recorder) -> Result<Self, Obstacle> {
         let stage =
             Stage::start().await.map_err(|error| Obstacle::new(format!("cannot listen on loopback: {error}")))?;
-        let browser = Browser::start(args, settings.offline.then(|| stage.hosts().to_vec())).await?;
+        let reach = Reach {
+            hosts: stage.hosts().to_vec(),
+            nothing_else: settings.offline,
+            public_url: settings.public_url.clone(),
+        };
+        let browser = Browser::start(args, reach).await?;
         let opening = async {
             browser.client.goto(&stage.url()).await.map_err(|error| error.to_string())?;
             stage.connected().await;
@@ -66,14 +75,10 @@ impl Theatre {
             browser.close().await;
             return Err(Obstacle::new("the browser did not load the host page")
                 .detail(error)
-                .help("a browser under --webdriver has to share this machine's loopback interface"));
+                .help("for a browser on another machine, give --public-url"));
         }
         let (labels, has_failed, front) = Default::default();
         Ok(Self { stage, browser, recorder, settings, labels, has_failed, front })
-    }
-
-    pub async fn close(self) {
-        self.browser.close().await;
     }
 
     /// A DNS label that no other site or origin of this run has.
@@ -98,10 +103,10 @@ impl Theatre {
     }
 
     /// Plays every built-in scenario once for each view, and a short one for each further kind of result.
-    pub async fn show_all(&self, survey: &Survey, context: ServerContext<'_>, progress: &Progress) {
+    async fn show(&self, views: Vec<Vec<Showing>>, survey: &Survey, context: ServerContext<'_>, progress: &Progress) {
         let (for_view, for_result) = (scenario::view::for_each_view(), scenario::view::for_each_result());
         let mut plays: Vec<(Rc<Site>, Rc<Showing>, &Scenario)> = Vec::new();
-        for showings in showing::of_survey(survey) {
+        for showings in views {
             let site = Rc::new(Site::new(self.label("view"), true));
             for (index, showing) in showings.into_iter().map(Rc::new).enumerate() {
                 let scenarios = if index == 0 && showing.legacy.is_none() { &for_view } else { &for_result };

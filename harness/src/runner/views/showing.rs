@@ -72,8 +72,17 @@ impl Showing {
 }
 
 /// An embedded URI often holds a counter or a time, so the tool names the view.
+fn embedded_subject(tool: &Value) -> Option<String> {
+    Some(format!("view embedded by tool {}", tool["name"].as_str()?))
+}
+
+/// What names the view that a call of `tool` opens.
+pub fn subject_of(tool: &Value) -> Option<String> {
+    apps::view_uri(tool).map(str::to_owned).or_else(|| embedded_subject(tool))
+}
+
 fn embedded(call: &ViewCall) -> Option<Showing> {
-    let subject = format!("view embedded by tool {}", call.tool["name"].as_str()?);
+    let subject = embedded_subject(&call.tool)?;
     let shown = |(_, resource)| Some((reference_host::legacy_document(resource)?, resource));
     let (html, resource) = legacy::embedded(call.result.as_ref()?).find_map(shown)?;
     Some(Showing::new(Page::new(subject, html, Value::Null), Some(resource.clone()), call.clone()))

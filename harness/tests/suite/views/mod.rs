@@ -3,3 +3,4 @@
 mod cases;
 mod mutants;
 mod runs;
+mod scale;

@@ -11,10 +11,14 @@ use crate::scripted::for_all;
 /// How many views share a browser.
 const BATCH: usize = 20;
 
+/// The faults that the browser itself has to bring to light.
+fn page_mutants() -> Vec<Case> {
+    load(include_str!("mutants-page.yaml"))
+}
+
 fn mutants() -> Vec<Case> {
-    let files =
-        [include_str!("mutants-bridge.yaml"), include_str!("mutants-page.yaml"), include_str!("mutants-hosts.yaml")];
-    files.into_iter().flat_map(load).collect()
+    let files = [include_str!("mutants-bridge.yaml"), include_str!("mutants-hosts.yaml")];
+    files.into_iter().flat_map(load).chain(page_mutants()).collect()
 }
 
 /// Runs the cases in batches. `CASE=text` narrows them to those whose `trips` holds the text.
@@ -48,8 +52,10 @@ fn judge_all(cases: &[Case], browser: &str, complaint: impl Fn(&Case, &[&CheckRe
 }
 
 #[rstest]
-fn each_mutant_trips_its_check_and_nothing_unrelated(#[values("chromium", "firefox")] browser: &str) {
-    judge_all(&mutants(), browser, |case, results| {
+#[case::chromium("chromium", mutants())]
+#[case::firefox("firefox", page_mutants())]
+fn each_mutant_trips_its_check_and_nothing_unrelated(#[case] browser: &str, #[case] mutants: Vec<Case>) {
+    judge_all(&mutants, browser, |case, results| {
         let Some(own) = results.iter().find(|result| short(result) == case.trips) else {
             return Some("not tripped".to_owned());
         };

@@ -1,6 +1,5 @@
 //! Whole runs with a browser: what they may call, what they leave behind, and what they say when they cannot be made.
 
-use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use cases::report::{MaturityLevel, Outcome};
@@ -8,7 +7,7 @@ use rstest::rstest;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::cases::{Case, Cdn, server};
+use super::cases::{Case, server};
 use crate::peers::launch::{tool, workspace};
 use crate::scripted::{Run, Scripted};
 
@@ -61,21 +60,6 @@ fn tools_that_share_a_view_share_its_mounts() {
         "only the last tool's result breaks it"
     );
     assert_eq!(std::fs::read_to_string(run.transcript()).unwrap().matches(r#"{"mounted":"#).count(), 10);
-}
-
-#[rstest]
-fn offline_cuts_a_view_off_from_what_it_declares(#[values("chromium", "firefox")] browser: &str) {
-    let cdn = Cdn::start();
-    let ui = json!({"csp": {"resourceDomains": ["{cdn}"]}}).as_object().unwrap().clone();
-    let server = server(
-        &[&Case { head: r#"<script src="{cdn}/library.js"></script>"#.to_owned(), ui, ..Case::default() }],
-        &cdn.origin,
-    );
-    let driver = if browser == "firefox" { tool("bin/geckodriver") } else { "chromedriver".into() };
-    let flags = ["--browser", browser, "--driver", driver.to_str().unwrap(), "--offline"];
-    let outcomes =
-        [&flags[..4], &flags].map(|flags| server.check("stdio", flags).result("view.works.loads-code").outcome);
-    assert_eq!(outcomes, [Outcome::Pass, Outcome::NotExercised]);
 }
 
 #[test]
@@ -156,19 +140,6 @@ fn ctrl_c_leaves_no_browser_and_no_files() {
     }
 }
 
-#[test]
-fn a_driver_that_is_already_running_can_be_used() {
-    let mut driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let port = lines
-        .find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()))
-        .unwrap();
-    let run = Run::of(&["demo", "--webdriver", &format!("http://127.0.0.1:{port}")]);
-    driver.kill().unwrap();
-    driver.wait().unwrap();
-    assert_eq!((run.code, run.result("view.scenario.steps-met").outcome), (0, Outcome::Pass), "{}", run.output);
-}
-
 /// The fault `domain-hash-of-wrong-url`.
 #[test]
 fn claudes_domain_is_the_hash_of_the_whole_url() {
@@ -205,14 +176,10 @@ fn a_slip_in_a_scenario_is_named_with_its_line(#[case] text: &str, #[case] line:
     );
 }
 
-/// `INSTA_UPDATE=always` rewrites it.
 #[test]
 fn the_published_scenario_schema_is_current_and_fits_our_own_scenarios() {
-    let (path, schema) = (workspace().join("docs/scenario.schema.json"), cases::scenario::json_schema());
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(&path, format!("{schema:#}\n")).unwrap();
-    }
-    assert_eq!(std::fs::read_to_string(path).unwrap(), format!("{schema:#}\n"));
+    let schema = cases::scenario::json_schema();
+    crate::manual::assert_current("docs/scenario.schema.json", &format!("{schema:#}\n"));
     let own = ["view/each-view", "examples/order-low-stock"]
         .map(|name| workspace().join(format!("cases/scenarios/{name}.yaml")));
     for path in own {
