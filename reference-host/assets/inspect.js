@@ -9,30 +9,39 @@ const PATIENCE = 20;
 /** @type {(ms: number) => Promise<void>} */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Lets the messages that are already queued be delivered. */
+// Read now, since an adapter in the view may replace it.
+const postToSelf = window.postMessage.bind(window);
+
+/** Lets the window messages that are already queued be delivered, by joining their queue. */
 const drain = () =>
   new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
+    const mark = Math.random();
+    addEventListener("message", function arrived({ source, data }) {
+      if (source !== window || data !== mark) return;
+      removeEventListener("message", arrived);
+      resolve(null);
+    });
+    postToSelf(mark, "*");
   });
 
 /** The timer is for a frame that the browser has stopped painting. */
-const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), pause(200)]);
+const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), pause(1000)]);
 
 /**
  * @param {Window & typeof globalThis} view
  * @param {import("./watch.js").Watcher} watcher
  * @returns {(question: any) => Promise<unknown>}
  */
-export function inspector(view, { activity, report }) {
+export function inspector(view, { activity, report, navigation }) {
   /** @type {HTMLElement | undefined} */
   let target;
+
+  const isGone = () => navigation.left || navigation.blocked;
 
   /** @param {number} height What the host has made the frame. */
   async function settle(height) {
     await drain();
-    const unsettled = () => Math.abs(innerHeight - height) > 1 || activity.loading() || activity.imminent();
+    const unsettled = () => Math.abs(innerHeight - height) > 1 || (!isGone() && activity.loading()) || activity.imminent();
     let patience = PATIENCE;
     for (let round = 0; round < 2; round++) {
       while (unsettled() && patience-- > 0) await pause(TICK_MS);
@@ -49,6 +58,8 @@ export function inspector(view, { activity, report }) {
     async look({ height, wait = 0, find = null, variables = null }) {
       if (wait) await pause(wait);
       await settle(height);
+      // A blocked navigation leaves an error page. Any other leaves a document that nobody is watching.
+      if (isGone()) return navigation.blocked ? { frame_width: innerWidth, frame_height: innerHeight } : { replaced: true };
       return { ...look(view, find, variables), loading: activity.loading(), busy: activity.busy() };
     },
 

@@ -12,6 +12,7 @@ const LOADER = new RegExp(
   `^\\W*((${WAITING})(\\b.{0,50}(\\.\\.\\.|…))?|(waiting for|awaiting) (the )?(${AWAITED})\\b.{0,30})\\W*$`,
   "i",
 );
+const SPINNER = "[class*=spin i], [class*=load i], [class*=skeleton i], [id*=spin i], [id*=load i], [role=progressbar], [aria-busy=true]";
 const VISIBLE = { opacityProperty: true, visibilityProperty: true };
 
 /**
@@ -51,6 +52,21 @@ function isShown(view, element) {
   // Such an element has no box of its own, though its children have.
   const parent = element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host;
   return view.getComputedStyle(element).display === "contents" && Boolean(parent) && isShown(view, parent);
+}
+
+/**
+ * False for text of no size, moved off the page, or inside a box that clips it all away.
+ * @type {(view: View, element: Element) => boolean}
+ */
+function isWithinSight(view, element) {
+  const { right, bottom, width } = element.getBoundingClientRect();
+  if (view.getComputedStyle(element).fontSize === "0px" || (width > 0 && (right + view.scrollX <= 0 || bottom + view.scrollY < 0))) return false;
+  for (let box = /** @type {Element | null} */ (element); box && !box.matches("body, html"); box = box.parentElement) {
+    const { overflow, position, display } = view.getComputedStyle(box);
+    if (overflow !== "visible" && !["inline", "contents"].includes(display) && box.clientHeight === 0) return false;
+    if (position === "absolute" || position === "fixed") break;
+  }
+  return true;
 }
 
 /**
@@ -137,16 +153,20 @@ export function look(view, find, variables) {
   const { document } = view;
   const root = document.documentElement;
   if (!root) return { frame_width: innerWidth, frame_height: innerHeight };
-  let spinning = false;
+  /** @type {Element[]} */
+  const spinning = [];
   // A fade-in or a colour transition is judged by where it ends.
   for (const animation of document.getAnimations()) {
-    if (animation.effect?.getComputedTiming().endTime === Infinity) spinning = true;
-    else if (animation.playState === "running" && animation.playbackRate !== 0) animation.finish();
+    if (animation.effect?.getComputedTiming().endTime === Infinity) {
+      const { target } = /** @type {KeyframeEffect} */ (animation.effect);
+      if (target?.checkVisibility(VISIBLE)) spinning.push(target);
+    } else if (animation.playState === "running" && animation.playbackRate !== 0) animation.finish();
   }
 
   const elements = [...everyElement(document)];
   const pieces = [...texts(view, root)];
-  const words = pieces.filter(([piece]) => /\S/.test(piece));
+  const styled = pieces.filter(([piece]) => /\S/.test(piece));
+  const words = styled.slice(0, MAX_STYLED).some(([, element]) => isWithinSight(view, element)) ? styled : [];
   const squeeze = (/** @type {string} */ text) => text.replace(/\s+/g, " ").trim();
   const text = squeeze(words.map(([piece]) => piece).join(" "));
   const unspaced = (/** @type {string} */ text) => text.replace(/\s+/g, "");
@@ -162,7 +182,7 @@ export function look(view, find, variables) {
     found: find !== null && unspaced(text).includes(unspaced(find)),
     colours: pageStyles.map((style) => `${style.color} on ${style.backgroundColor} ${style.backgroundImage.slice(0, 80)} ${style.colorScheme}`).join("; "),
     camouflaged: plain && words.length > 0 && words.every(([, element]) => view.getComputedStyle(element).color === backdrop),
-    loader: words.map(([piece]) => squeeze(piece)).find((piece) => piece.length < 90 && LOADER.test(piece)) ?? (spinning && !text && seen.graphics + seen.boxes <= 3 ? "a spinner" : null),
+    loader: words.map(([piece]) => squeeze(piece)).find((piece) => piece.length < 90 && LOADER.test(piece)) ?? (spinning.some((element) => element.closest(SPINNER) || (!text && seen.graphics === 0)) ? "a spinner" : null),
     frame_width: innerWidth,
     frame_height: innerHeight,
     content_width: root.scrollWidth,

@@ -29,14 +29,33 @@ function show({ html, key, allow }) {
   const watcher = watch(view, html, (page) => observed({ page }));
   const inspect = inspector(view, watcher);
 
+  // A host under test conditions can have notifications follow the handshake with no delay at all, so
+  // that a view which listens late misses them on every run, not by chance. Its own copies are then dropped.
+  /** @type {{method: string}[]} */
+  let primed = [];
+  /** @type {Set<string>} */
+  const sentEarly = new Set();
+  const sendPrimed = () => {
+    for (const message of primed.splice(0)) {
+      // Posting would queue it behind whatever timers a busy thread has let fall due.
+      view.dispatchEvent(new view.MessageEvent("message", { data: view.structuredClone(message), source: window, origin: location.origin }));
+      sentEarly.add(message.method);
+    }
+  };
+
   addEventListener("message", ({ isTrusted, source, data }) => {
     if (!isTrusted) return;
     if (source === view) {
       if (isReserved(data)) observed({ posted: encode(data) });
       else host.postMessage(data, hostOrigin);
+      if (data?.method === "ui/notifications/initialized") sendPrimed();
     } else if (source === host) {
-      if (!isReserved(data)) view.postMessage(data, "*");
-      else if (data.method === `${SANDBOX}inspect`) inspect(data.params).then((inspected) => observed({ inspected }));
+      if (data?.method === `${SANDBOX}inspect`) inspect(data.params).then((inspected) => observed({ inspected }));
+      else if (data?.method === `${SANDBOX}prime`) primed = data.params.messages;
+      else if (!isReserved(data) && !sentEarly.delete(data?.method)) {
+        primed = primed.filter(({ method }) => method !== data?.method);
+        view.postMessage(data, "*");
+      }
     }
   });
   observed("started");

@@ -8,6 +8,7 @@ const MAX_EVENTS = 300;
  * @typedef {object} Watcher
  * @property {(html: string) => void} write Writes the view's document.
  * @property {(event: unknown) => void} report
+ * @property {{left: boolean, blocked: boolean}} navigation Whether the view has left its document, and was stopped by the policy.
  * @property {import("./activity.js").Activity} activity
  */
 
@@ -42,6 +43,7 @@ function excerpt(sources, line, column) {
  */
 export function watch(view, html, send) {
   let events = 0;
+  const navigation = { left: false, blocked: false };
   /** @type {Set<string>} */
   const loaded = new Set();
   /** @param {unknown} event */
@@ -97,7 +99,11 @@ export function watch(view, html, send) {
       if (!event.isTrusted || event.disposition !== "enforce") return;
       report({ violation: { directive: event.effectiveDirective, url: event.blockedURI.slice(0, 2000) } });
     },
-    pagehide: (event) => event.isTrusted && report("navigated"),
+    pagehide(event) {
+      if (!event.isTrusted) return;
+      navigation.left = true;
+      report("navigated");
+    },
   };
   const listen = () => {
     for (const [type, listener] of Object.entries(windowListeners)) view.addEventListener(type, listener, true);
@@ -105,9 +111,13 @@ export function watch(view, html, send) {
     view.document.addEventListener("load", elementEnded, true);
   };
   listen();
-  // Firefox raises a blocked frame's violation at the document that was given the policy.
+  // The proxy hears of the view's own frame being led away, and in Firefox of the view's frames too.
   addEventListener("securitypolicyviolation", (event) => {
     if (view.length > 0) windowListeners.securitypolicyviolation?.(event);
+    else if (event.isTrusted && event.effectiveDirective === "frame-src") {
+      navigation.blocked = true;
+      report("navigated");
+    }
   });
 
   // A view that rewrites its own document clears the listeners again.
@@ -124,6 +134,16 @@ export function watch(view, html, send) {
       },
     });
   }
+  // The official SDKs catch what a notification handler throws, and hand it on in these words to a
+  // callback that few views set. Nothing else would ever show it.
+  /** @type {(original: any, args: any[], newTarget?: any) => object} */
+  const makeError = (original, args, newTarget = original) => {
+    const [, thrown] = /^Uncaught error in notification handler: (.*)/s.exec(typeof args[0] === "string" ? args[0] : "") ?? [];
+    if (thrown) report({ error: { message: `${thrown.replace(/\s+/g, " ").slice(0, 400)} (in a handler, where the SDK hides it)` } });
+    return Reflect.construct(original, args, newTarget);
+  };
+  view.Error = new Proxy(view.Error, { construct: makeError, apply: (original, _self, args) => makeError(original, args) });
+  view.Error.prototype.constructor = view.Error;
   view.console.error = new Proxy(view.console.error, {
     apply: (_original, _self, args) => report({ "console-error": { text: args.map(describe).join(" ").slice(0, 500) } }),
   });
@@ -142,5 +162,6 @@ export function watch(view, html, send) {
     },
     report,
     activity,
+    navigation,
   };
 }

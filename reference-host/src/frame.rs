@@ -56,6 +56,15 @@ impl Frame {
         self.command("post", message);
     }
 
+    /// Has the proxy itself send these notifications the moment that the view is initialized. They
+    /// still have to be posted, and then go no further.
+    pub fn prime(&self, messages: &[Value]) {
+        self.post(&wire::bridge::notification(
+            &format!("{}prime", wire::bridge::SANDBOX_PREFIX),
+            json!({"messages": messages}),
+        ));
+    }
+
     pub fn resize(&self, height: f64) {
         self.command("resize", &json!(height));
     }

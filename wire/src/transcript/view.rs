@@ -171,8 +171,9 @@ impl Look {
         (self.text.is_empty() || self.camouflaged) && self.graphics == 0 && self.boxes <= 2
     }
 
+    /// A loading message and nothing else. A spinner alone could be a picture.
     pub fn shows_only_loader(&self) -> bool {
-        self.loader.as_ref().is_some_and(|loader| self.text.is_empty() || (*loader == self.text && self.graphics == 0))
+        self.loader.as_ref().is_some_and(|loader| *loader == self.text && self.graphics == 0)
     }
 
     /// The frame follows the view's own size report, down to nothing.

@@ -14,12 +14,14 @@ use crate::verdict::{Finding, Verdicts};
 pub const NOT_BLANK: &str = "view.works.not-blank";
 pub const NOT_STUCK: &str = "view.works.not-stuck";
 
+const LISTENS_EARLY: &str = "view.lifecycle.listens-early";
+
 pub const CHECKS: &[(&str, Needs, Check)] = &[
     (NOT_BLANK, Needs::AnyView, not_blank),
     (NOT_STUCK, Needs::AnyView, not_stuck),
     ("view.works.shows-values", Needs::AnyView, shows_values),
     ("view.works.size-settles", Needs::Connected, size_settles),
-    ("view.lifecycle.listens-early", Needs::Connected, listens_early),
+    (LISTENS_EARLY, Needs::Connected, listens_early),
     ("view.size.reports", Needs::Connected, reports_size),
     ("view.size.fits-container", Needs::Connected, fits_container),
 ];
@@ -33,7 +35,7 @@ pub fn is_stuck(view: &View, look: &Look) -> bool {
 pub fn is_blank(view: &View, look: &Look) -> bool {
     let (same_colours, same_boxes) =
         view.baseline().map_or((true, view.generation == Generation::Apps && !view.connected()), |before| {
-            (before.colours == look.colours, before.digest == look.digest)
+            (before.colours == look.colours || look.colours.is_empty(), before.digest == look.digest)
         });
     look.is_collapsed() || (look.is_bare() && look.loader.is_none() && same_colours && (look.boxes == 0 || same_boxes))
 }
@@ -75,15 +77,15 @@ fn judge_outcome(view: &View, verdicts: &mut Verdicts, is_so: fn(&View, &Look) -
     if let Some(excuse) = mount.excuse() {
         return verdicts.not_exercised(excuse);
     }
+    // Whether a real host is quick enough to show this is a matter of luck.
+    if missed_prompt_result(view) {
+        return verdicts.blocked_by(LISTENS_EARLY);
+    }
     if mount.posts_of(bridge::REQUEST_TEARDOWN).next().is_some() {
         return verdicts.not_applicable("the view asks to be closed");
     }
     let message = format!("after tool {} succeeded, {}", clip(&mount.about.tool, 80), describe(look));
     let finding = match mount.likely_cause() {
-        _ if missed_prompt_result(view) => {
-            Finding::new(format!("{message}: it misses a result that comes right after its handshake"))
-                .help(LISTEN_FIRST)
-        }
         None if !look.scripted => Finding::new(format!("{message}: the document has no script")),
         None if !mount.connected() && view.generation == Generation::Apps => {
             Finding::new(format!("{message}: it never completed the handshake, so no host sends it the result"))
@@ -118,8 +120,8 @@ fn not_blank(view: &View, verdicts: &mut Verdicts) {
 
 fn not_stuck(view: &View, verdicts: &mut Verdicts) {
     judge_outcome(view, verdicts, is_stuck, |look| match look.loader.as_deref() {
-        Some(text) if !look.text.is_empty() => format!("the view still shows {text:?}"),
-        _ => "the view still shows only a spinner".to_owned(),
+        Some(text) if look.text.contains(text) => format!("the view still shows {text:?}"),
+        _ => "the view is unchanged, and still shows a spinner".to_owned(),
     });
 }
 
@@ -160,19 +162,20 @@ fn size_settles(view: &View, verdicts: &mut Verdicts) {
         return view.defer_to_handshake(verdicts);
     };
     let released = heights(mount, phase::RELEASED);
-    let rises = released.windows(2).filter(|pair| pair[1] > pair[0]).count();
+    let changes = released.windows(2).filter(|pair| pair[1] != pair[0]).count();
     let while_held = heights(mount, phase::STILL_PINNED);
     let still_while_held = while_held.windows(2).all(|pair| pair[0] == pair[1]);
-    let Some((item, _)) = mount.look_item(phase::RELEASED).filter(|_| rises >= 5 && still_while_held) else {
+    let Some((item, _)) = mount.look_item(phase::RELEASED).filter(|_| changes >= 5 && still_while_held) else {
         return verdicts.pass();
     };
     let series: Vec<_> = released.iter().take(6).map(f64::to_string).collect();
     let evidence = Evidence::text(item.source("the reported heights"), &format!("{}, …", series.join(", ")));
-    let message = "the view grows without end: each height that the host applies makes it report a greater one";
+    let message = match released.is_sorted() {
+        true => "the view grows without end: each height that the host applies makes it report a greater one",
+        false => "the view resizes without end: each height that the host applies makes it report another",
+    };
     verdicts.violated(Finding::new(message).evidence(evidence));
 }
-
-const LISTEN_FIRST: &str = "set the tool-input and tool-result handlers before connecting";
 
 /// The result changes the view when it comes late, and leaves no mark when it comes at once.
 fn missed_prompt_result(view: &View) -> bool {

@@ -63,10 +63,18 @@ impl<'a> Blocked<'a> {
     pub fn describe(&self) -> String {
         let key = self.list().map_or("_meta.ui.csp", DomainList::key);
         match self.origin() {
-            Some(origin) => format!("the policy blocked {} from {origin}, which is not in {key}", self.kind()),
+            Some(origin) => {
+                let way = if self.list() == Some(DomainList::Connect) { "to" } else { "from" };
+                format!("the policy blocked {} {way} {origin}, which is not in {key}", self.kind())
+            }
+            None if self.url == "inline" => format!("the document's own policy blocked {} that is inline", self.kind()),
             None if self.is_eval() => format!("the policy blocked {}", self.url),
             None if self.is_relative() => format!("the policy blocked {} by a relative URL", self.kind()),
-            None => format!("the policy blocked {} given as {}", self.kind(), clip(self.url, 20)),
+            None => format!(
+                "the policy blocked {} from a {}: URL",
+                self.kind(),
+                clip(self.url.split(':').next().unwrap_or_default(), 20)
+            ),
         }
     }
 
@@ -76,6 +84,9 @@ impl<'a> Blocked<'a> {
                 format!("add {origin:?} to _meta.ui.csp.{} on the content item that resources/read returns", list.key())
             }
             _ if self.is_eval() => "build the view without eval, new Function and WebAssembly".to_owned(),
+            _ if self.url == "inline" => {
+                "remove the Content-Security-Policy meta element; the host sets the policy".to_owned()
+            }
             _ if self.is_relative() => RELATIVE_FIX.to_owned(),
             _ => "inline it in the document, or serve it from a declared origin".to_owned(),
         }
@@ -194,7 +205,7 @@ impl<'a> Mount<'a> {
     /// Why what the view failed to do is not held against it.
     pub fn excuse(&self) -> Option<Finding> {
         let withheld = self.items.iter().find_map(|item| match item.fact {
-            ViewFact::Withheld { help, .. } => Some(Finding::new("a request of the view's was withheld").help(help)),
+            ViewFact::Withheld { help, .. } => Some(Finding::new("the view was not followed to the end").help(help)),
             _ => None,
         });
         withheld.or_else(|| self.let_down())
@@ -229,7 +240,10 @@ impl<'a> Mount<'a> {
             (_, Some(PageEvent::LoadFailed { url, .. })) if is_on(url, &self.about.origin) => {
                 Some((format!("{} did not load", clip(&item.shown_url(url), 120)), Some(RELATIVE_FIX.to_owned())))
             }
-            (_, Some(PageEvent::Navigated)) => plain("it navigated its own frame away".to_owned()),
+            (_, Some(PageEvent::Navigated)) => {
+                let fix = "a view has to stay in its own document: open other pages with ui/open-link, or embed them from frameDomains";
+                Some(("it navigated its own frame away".to_owned(), Some(fix.to_owned())))
+            },
             (_, Some(PageEvent::ConsoleError { text })) => {
                 plain(format!("it logged {:?}", clip(&item.shown_url(text), 200)))
             }

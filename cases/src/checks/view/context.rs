@@ -161,6 +161,11 @@ fn no_arguments(view: &View, verdicts: &mut Verdicts) {
 }
 
 fn error_result(view: &View, verdicts: &mut Verdicts) {
+    // A view that throws on a good result most likely throws on a bad one for the same reason.
+    let throws_anyway = view.mount(name::LATE).is_some_and(|mount| mount.errors_in(phase::RESULT).next().is_some());
+    if let Some(id) = view.failed(&[NO_UNCAUGHT_ERROR]).filter(|_| throws_anyway) {
+        return verdicts.blocked_by(id);
+    }
     survives(view, verdicts, phase::ERROR_RESULT, "on a result with isError and no structuredContent");
 }
 

@@ -247,6 +247,10 @@ fn each_answer(view: &View, verdicts: &mut Verdicts, method: &str, judge: impl F
             request["method"] == method && mount.asked(&request["id"]) && !item.phase.is_empty()
         }) {
             asked = true;
+            if mount.items.iter().any(|item| item.page() == Some(&PageEvent::Navigated)) {
+                verdicts.not_exercised("the view had left its document");
+                continue;
+            }
             let message = format!("the view does not answer {method} (id {})", request["id"]);
             let error = mount.items.iter().filter(|other| other.phase == item.phase).find_map(|other| other.error());
             match (mount.reply(&request["id"]), view.failed(&[ANSWERS_REQUESTS]), error) {

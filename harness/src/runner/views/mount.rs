@@ -202,7 +202,7 @@ impl<'a> Mount<'a> {
 
     /// No answer is given, as for a consent prompt that nobody clicks. An error would set off the
     /// view's failure paths, which could then be taken for faults.
-    fn withhold(&mut self, request: Value, help: &str) {
+    pub fn withhold(&mut self, request: Value, help: &str) {
         self.withheld = Some(help.to_owned());
         self.record(ViewFact::Withheld { request, help: help.to_owned() });
     }

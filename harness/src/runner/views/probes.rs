@@ -9,8 +9,8 @@ use super::mount::Mount;
 use super::waiting::Patience;
 use crate::runner::player::Stop;
 
-/// How many rising size reports make a view suspect, and how many more confirm it.
-const SUSPECT_RISES: usize = 8;
+/// How many changes of the reported height make a view suspect.
+const SUSPECT_CHANGES: usize = 8;
 const PINNED_HEIGHT: f64 = 500.0;
 
 impl Mount<'_> {
@@ -28,20 +28,23 @@ impl Mount<'_> {
         reports.filter_map(|report| report["params"]["height"].as_f64()).collect()
     }
 
-    /// Looks for as long as the reported height rises, and says whether it rose often enough to suspect a loop.
+    /// Looks for as long as the reported height changes, and says whether it did so often enough to suspect a loop.
     async fn follow_growth(&mut self, label: &str, from: usize) -> Result<bool, Stop> {
-        let rises = |mount: &Self| mount.reported_heights()[from..].windows(2).filter(|pair| pair[1] > pair[0]).count();
-        let mut before = rises(self);
-        // A view that loops has shown it by now, or does within the next barrier.
-        while before > 0 || label == phase::RELEASED {
+        let changes =
+            |mount: &Self| mount.reported_heights()[from..].windows(2).filter(|pair| pair[1] != pair[0]).count();
+        let (mut before, mut quiet_looks) = (changes(self), 0);
+        while !self.reported_heights().is_empty() {
             let look = self.wait(None, Patience::Brief, |_, _| true).await?;
-            let now = rises(self);
-            if now == std::mem::replace(&mut before, now) || now >= SUSPECT_RISES {
+            let now = changes(self);
+            quiet_looks = if now == std::mem::replace(&mut before, now) { quiet_looks + 1 } else { 0 };
+            // A view that still does not fit its frame may be debouncing its report.
+            let patience = if look.content_height.abs_diff(look.frame_height) > 2 { 8 } else { 1 };
+            if quiet_looks >= patience || now >= SUSPECT_CHANGES {
                 self.keep(label, look).await;
                 break;
             }
         }
-        Ok(before >= SUSPECT_RISES)
+        Ok(before >= SUSPECT_CHANGES)
     }
 
     /// An animation or a stream also makes a view grow. A feedback loop differs in that it stops

@@ -124,6 +124,9 @@ impl<'a> ViewSide<'a> {
             mount.send_render_data();
             return mount.look_at_content(phase::RESULT).await;
         }
+        if open.deliver && self.around.built_in {
+            mount.frame.prime(&[messages(mount, Delivery::Input), messages(mount, Delivery::Result)].concat());
+        }
         if open.handshake != Handshake::Answer {
             shake_hands_late(mount).await?;
         }
@@ -247,11 +250,15 @@ async fn shake_hands_late(mount: &mut Mount<'_>) -> Result<(), Stop> {
 }
 
 fn deliver(mount: &mut Mount, delivery: Delivery) -> Result<(), Stop> {
-    let showing = mount.showing.clone();
+    messages(mount, delivery).into_iter().try_for_each(|message| mount.send(message))
+}
+
+fn messages(mount: &Mount, delivery: Delivery) -> Vec<Value> {
+    let showing = &mount.showing;
     let ViewCall { tool, arguments, result } = &showing.call;
     let input = |method, arguments: &Value| notification(method, json!({"arguments": arguments}));
     let requires_arguments = tool["inputSchema"]["required"].as_array().is_some_and(|names| !names.is_empty());
-    let messages = match delivery {
+    match delivery {
         Delivery::PartialInput => {
             partial_inputs(arguments).iter().map(|part| input(bridge::TOOL_INPUT_PARTIAL, part)).collect()
         }
@@ -268,8 +275,7 @@ fn deliver(mount: &mut Mount, delivery: Delivery) -> Result<(), Stop> {
         Delivery::Cancellation => {
             vec![notification(bridge::TOOL_CANCELLED, json!({"reason": "The user stopped the call."}))]
         }
-    };
-    messages.into_iter().try_for_each(|message| mount.send(message))
+    }
 }
 
 /// No arguments; the first one cut short; the first one with a value that the final input will not have.

@@ -77,6 +77,10 @@ impl Mount<'_> {
         loop {
             let moves = self.moves;
             let answer = self.ask(json!({"ask": "look", "wait": pause, "find": find, "variables": variables})).await?;
+            if answer["replaced"] == true {
+                self.withhold(Value::Null, "the view left its document for one that cannot be watched");
+                return Err(Stop::Untried("the view left its document".to_owned()));
+            }
             rounds += 1;
             // Only more rounds can tell a view that nags for a display mode from one that asks twice.
             let nags =

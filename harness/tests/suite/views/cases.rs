@@ -30,6 +30,8 @@ pub struct Case {
     pub alone: bool,
     /// A whole document, in place of view.html.
     pub html: Option<String>,
+    /// A script for the official SDK's `app`, in place of the one in view.html.
+    pub sdk: Option<String>,
     /// Added to the document. `{cdn}` is an origin that serves files, and `{dead}` one that refuses connections.
     pub head: String,
     pub body: String,
@@ -54,6 +56,15 @@ impl Case {
         let parts =
             [("<!--head-->", &self.head), ("<!--body-->", &self.body), ("/*script*/", &format!("{};", self.script))];
         let mut html = self.html.clone().unwrap_or_else(|| include_str!("view.html").to_owned());
+        if let Some(script) = &self.sdk {
+            let bundle =
+                std::fs::read_to_string(tool("node_modules/@modelcontextprotocol/ext-apps/dist/src/app-with-deps.js"))
+                    .unwrap();
+            let (code, exports) = bundle.rsplit_once("export{").unwrap();
+            let class = exports.split([',', '}']).find_map(|export| export.strip_suffix(" as App")).unwrap();
+            let start = html.find("<script>").unwrap();
+            html.replace_range(start.., &format!("<script type=module>const App = (() => {{{code}; return {class}}})();\nconst app = new App({{name: 'weather', version: '1'}}); {script}</script>"));
+        }
         for (from, to) in &self.patch {
             assert!(html.contains(from), "{}: the view has no {from:?}", self.trips);
             html = html.replacen(from, to, 1);

@@ -88,3 +88,17 @@
 - legal: a legacy view that waits for its render data
   embedded: text/html
   html: '<p id="out">Loading...</p><script>onmessage = ({data}) => (out.textContent = data.payload.renderData.city); parent.postMessage({type: "ui-lifecycle-iframe-ready"}, "*")</script>'
+- legal: is built on the SDK, and sets its handler just after connecting
+  shows: [pass lifecycle.listens-early, pass rpc.ignores-other-frames]
+  sdk: await app.connect(); app.ontoolresult = (result) => (out.textContent = result.structuredContent?.city ?? "It failed.")
+- legal: has errors of its own classes
+  script: |
+    class Refusal extends Error {}
+    const made = [new Refusal("no"), Error("no"), new TypeError("no")];
+    if (!made.every((error) => error instanceof Error) || made[1].constructor !== Error || !(made[0] instanceof Refusal)) throw made;
+- legal: answers the result with an endless animation and no text
+  head: "<style>i { display: block; height: 20px; background: gold; animation: glow 1s infinite } @keyframes glow { to { opacity: 0.5 } }</style>"
+  script: on["tool-result"] = () => (out.innerHTML = "<i></i>")
+- legal: reloads itself
+  shows: [not-exercised ping.answers]
+  script: on.shown = () => location.reload()

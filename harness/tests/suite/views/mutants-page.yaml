@@ -31,11 +31,11 @@
   says: https://stats.invalid
   script: navigator.sendBeacon("https://stats.invalid/hit")
 - trips: fail works.not-stuck
-  says: from https://api.invalid, which is not in connectDomains
+  says: to https://api.invalid, which is not in connectDomains
   ui: {csp: {resourceDomains: ["https://api.invalid"]}}
   script: on["tool-result"] = () => fetch("https://api.invalid/now").catch(() => {})
 - trips: fail works.no-uncaught-error
-  says: from https://api.invalid, which is not in connectDomains
+  says: to https://api.invalid, which is not in connectDomains
   script: on.shown = () => fetch("https://api.invalid/now")
 - trips: warn csp.declares-frames
   body: <iframe title="Map" src="https://maps.invalid/embed"></iframe>
@@ -138,19 +138,30 @@
 - trips: fail works.responsive
   alone: true
   script: 'on.shown = () => { for (;;); }'
+- trips: fail works.size-settles
+  says: resizes without end
+  script: 'on.shown = () => (out.style.height = "250px"); addEventListener("resize", () => (out.style.height = innerHeight > 240 ? "200px" : "280px"))'
+- trips: fail works.not-blank
+  head: "<style>#out { position: relative; left: -9999px }</style>"
+- trips: fail works.not-blank
+  head: "<style>#out { height: 0; overflow: hidden; margin: 20px }</style>"
+- trips: fail works.not-blank
+  says: navigated its own frame away
+  html: <!DOCTYPE html><title>View</title><script>location.href = "https://app.invalid/"</script><p>One moment
+- trips: fail works.not-stuck
+  says: spinner
+  head: "<style>.loader { width: 20px; height: 20px; border: 2px solid; animation: turn 1s infinite } @keyframes turn { to { rotate: 1turn } }</style>"
+  patch: [[Loading…, '<h1>Weather</h1><div class="loader"></div>'], ['"tool-result"(result)', '"toolResult"(result)']]
+- trips: fail works.no-uncaught-error
+  says: where the SDK hides it
+  sdk: app.ontoolresult = (result) => (out.textContent = result.structuredContent.place.name); await app.connect()
+- trips: warn error-result.handled
+  sdk: app.ontoolresult = async (result) => (out.textContent = result.structuredContent.city); await app.connect()
+- trips: fail works.size-settles
+  head: "<style>#out { height: 100vh }</style>"
+  sdk: app.ontoolresult = () => (out.textContent = "Sunny"); await app.connect()
 - trips: warn lifecycle.listens-early
-  patch: [[Loading…, Weather]]
-  script: |
-    const show = on["tool-result"];
-    delete on["tool-result"];
-    on.ready = () => setTimeout(() => (on["tool-result"] = show), 140);
-    // However slow the machine, a result that follows the handshake at once comes before the handler.
-    const sound = receive;
-    let settled = false;
-    receive = (message) => {
-      if (message.method?.endsWith("tool-input")) setTimeout(() => (settled = true), 20);
-      if (settled || !message.method?.endsWith("tool-result")) sound(message);
-    };
+  script: 'const show = on["tool-result"]; delete on["tool-result"]; on.ready = () => setTimeout(() => (on["tool-result"] = show), 140)'
 - trips: warn size.reports
   script: reportSize = () => {}
 - trips: note size.fits-container
