@@ -115,7 +115,8 @@ export function watch(view, html, send) {
   addEventListener("securitypolicyviolation", (event) => {
     if (view.length > 0) windowListeners.securitypolicyviolation?.(event);
     else if (event.isTrusted && event.effectiveDirective === "frame-src") {
-      navigation.blocked = true;
+      // A reload asks for the proxy's own URL here, and would work in a host that uses srcdoc.
+      navigation[event.blockedURI.startsWith(location.origin) ? "left" : "blocked"] = true;
       report("navigated");
     }
   });

@@ -60,8 +60,11 @@ fn meaningful_content(server: &Server, verdicts: &mut Verdicts) {
         for (call, result) in calls.iter().filter_map(|call| Some((call, call.success()?))) {
             let content = result.at("content");
             let finding = |words| content.expected(words, "text that says what the view shows");
+            // A summary with figures in it can come out the same for other data, by rounding.
+            let has_figures = texts(result).any(|text| text.contains(|c: char| c.is_ascii_digit()));
             let is_fixed = |first: &Spot| {
-                first["content"] == result["content"]
+                !has_figures
+                    && first["content"] == result["content"]
                     && first["structuredContent"] != result["structuredContent"]
                     && first.exchange.request["params"]["arguments"] != call.exchange.request["params"]["arguments"]
             };

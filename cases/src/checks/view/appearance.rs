@@ -210,6 +210,9 @@ fn listens_early(view: &View, verdicts: &mut Verdicts) {
 }
 
 fn reports_size(view: &View, verdicts: &mut Verdicts) {
+    if let Some(id) = view.failed(&[NOT_BLANK]) {
+        return verdicts.blocked_by(id);
+    }
     let Some(mount) = view.mount(name::LATE) else { return };
     let (Some((input, before)), Some(after)) = (mount.look_item(phase::INPUT), mount.look(phase::RESULT)) else {
         return view.defer_to_handshake(verdicts);

@@ -140,7 +140,7 @@
   script: 'on.shown = () => { for (;;); }'
 - trips: fail works.size-settles
   says: resizes without end
-  script: 'on.shown = () => (out.style.height = "250px"); addEventListener("resize", () => (out.style.height = innerHeight > 240 ? "200px" : "280px"))'
+  head: "<style>#out { height: 280px; display: flow-root } @media (min-height: 240px) { #out { height: 200px } }</style>"
 - trips: fail works.not-blank
   head: "<style>#out { position: relative; left: -9999px }</style>"
 - trips: fail works.not-blank
@@ -158,7 +158,7 @@
 - trips: warn error-result.handled
   sdk: app.ontoolresult = async (result) => (out.textContent = result.structuredContent.city); await app.connect()
 - trips: fail works.size-settles
-  head: "<style>#out { height: 100vh }</style>"
+  head: "<style>#out { height: 100vh; padding: 8px }</style>"
   sdk: app.ontoolresult = () => (out.textContent = "Sunny"); await app.connect()
 - trips: warn lifecycle.listens-early
   script: 'const show = on["tool-result"]; delete on["tool-result"]; on.ready = () => setTimeout(() => (on["tool-result"] = show), 140)'
