@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -76,11 +77,15 @@ def main() -> None:
             ours = [BINARY, "server", url, "--call-all"]
             compare({"official suite, `basic-vanillajs`": official, "`server --no-browser`": [*ours, "--no-browser"], "`server`": ours}, 15, folder)
         scripted = SUITE / "scripted/server.mjs"
-        with serving(scripted, large_server(folder, 2)) as small, serving(scripted, large_server(folder, 20)) as large:
+        # A child's peak memory starts from its parent's, so the large documents are made elsewhere.
+        with ProcessPoolExecutor(1) as pool:
+            configs = list(pool.map(large_server, [folder] * 2, [2, 20]))
+        with serving(scripted, configs[0]) as small, serving(scripted, configs[1]) as large:
             for flags in (["--no-browser"], []):
                 name = " ".join(["server", *flags])
                 commands = {f"`{name}`, 50 tools and 2 views": [BINARY, "server", small, *flags], f"`{name}`, 500 tools and 20 views": [BINARY, "server", large, *flags]}
                 compare(commands, 3, folder)
 
 
-main()
+if __name__ == "__main__":
+    main()

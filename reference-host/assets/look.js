@@ -46,12 +46,12 @@ function hash(text, seed) {
   return seed >>> 0;
 }
 
-/** @type {(view: View, element: Element) => boolean} */
-function isShown(view, element) {
+/** @type {(element: Element) => boolean} */
+function isShown(element) {
   if (element.checkVisibility(VISIBLE)) return true;
   // Such an element has no box of its own, though its children have.
   const parent = element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host;
-  return view.getComputedStyle(element).display === "contents" && Boolean(parent) && isShown(view, parent);
+  return getComputedStyle(element).display === "contents" && Boolean(parent) && isShown(parent);
 }
 
 /**
@@ -60,9 +60,9 @@ function isShown(view, element) {
  */
 function isWithinSight(view, element) {
   const { right, bottom, width } = element.getBoundingClientRect();
-  if (view.getComputedStyle(element).fontSize === "0px" || (width > 0 && (right + view.scrollX <= 0 || bottom + view.scrollY < 0))) return false;
+  if (getComputedStyle(element).fontSize === "0px" || (width > 0 && (right + view.scrollX <= 0 || bottom + view.scrollY < 0))) return false;
   for (let box = /** @type {Element | null} */ (element); box && !box.matches("body, html"); box = box.parentElement) {
-    const { overflow, position, display } = view.getComputedStyle(box);
+    const { overflow, position, display } = getComputedStyle(box);
     if (overflow !== "visible" && !["inline", "contents"].includes(display) && box.clientHeight === 0) return false;
     if (position === "absolute" || position === "fixed") break;
   }
@@ -70,18 +70,17 @@ function isWithinSight(view, element) {
 }
 
 /**
- * The visible pieces of text under `node`, in reading order, each with the element that holds it.
- * @param {View} view
+ * The visible pieces of text under `element`, in reading order, each with the element that holds it.
  * @param {Element} element
  * @returns {Generator<[string, Element]>}
  */
-function* texts(view, element) {
+function* texts(element) {
   if (NOT_SHOWN.has(element.localName)) return;
   const assigned = /** @type {HTMLSlotElement} */ (element).assignedNodes?.() ?? [];
   let shown;
   for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
-    if (child.nodeType === Node.ELEMENT_NODE) yield* texts(view, /** @type {Element} */ (child));
-    else if (child.nodeType === Node.TEXT_NODE && child.nodeValue && (shown ??= isShown(view, element))) {
+    if (child.nodeType === Node.ELEMENT_NODE) yield* texts(/** @type {Element} */ (child));
+    else if (child.nodeType === Node.TEXT_NODE && child.nodeValue && (shown ??= isShown(element))) {
       yield [child.nodeValue, element];
     }
   }
@@ -97,7 +96,7 @@ function unsetVariables(view, variables) {
     for (const [, property = "", value = ""] of css.matchAll(/([\w-]+):([^;]*)/g)) {
       const name = /^[^(]*var\(\s*(--[\w-]+)\s*\)/.exec(value)?.[1];
       const element = name && !property.startsWith("--") && variables.includes(name) ? find() : null;
-      if (name && element && !view.getComputedStyle(element).getPropertyValue(name)) unset.add(name);
+      if (name && element && !getComputedStyle(element).getPropertyValue(name)) unset.add(name);
     }
   };
   /** @param {CSSRuleList} rules */
@@ -118,15 +117,15 @@ function unsetVariables(view, variables) {
   return [...unset];
 }
 
-/** @type {(view: View, elements: Element[]) => {graphics: number, boxes: number, digest: number, keyboard_controls: number, mouse_only_controls: number}} */
-function shapes(view, elements) {
+/** @type {(elements: Element[]) => {graphics: number, boxes: number, digest: number, keyboard_controls: number, mouse_only_controls: number}} */
+function shapes(elements) {
   const seen = { graphics: 0, boxes: 0, digest: 0, keyboard_controls: 0, mouse_only_controls: 0 };
   for (const element of elements.slice(0, MAX_STYLED)) {
     const { width, height } = element.getBoundingClientRect();
     if (width * height < 2 || element.matches("html, body") || !element.checkVisibility(VISIBLE)) continue;
-    const style = view.getComputedStyle(element);
+    const style = getComputedStyle(element);
     const { value, currentSrc, naturalWidth, tabIndex } = /** @type {any} */ (element);
-    const drawn = () => ["::before", "::after"].some((part) => !["none", "normal", '""'].includes(view.getComputedStyle(element, part).content));
+    const drawn = () => ["::before", "::after"].some((part) => !["none", "normal", '""'].includes(getComputedStyle(element, part).content));
     // What a closed shadow root or a nested document holds is out of sight, so its host counts as content.
     const opaque = element.localName.includes("-") && !element.shadowRoot && !element.firstChild;
     if ((GRAPHICS.has(element.localName) && (naturalWidth !== 0 || element.hasAttribute("alt"))) || opaque || style.backgroundImage.includes("url(") || (!element.firstChild && drawn())) {
@@ -164,14 +163,14 @@ export function look(view, find, variables) {
   }
 
   const elements = [...everyElement(document)];
-  const pieces = [...texts(view, root)];
+  const pieces = [...texts(root)];
   const styled = pieces.filter(([piece]) => /\S/.test(piece));
   const words = styled.slice(0, MAX_STYLED).some(([, element]) => isWithinSight(view, element)) ? styled : [];
   const squeeze = (/** @type {string} */ text) => text.replace(/\s+/g, " ").trim();
   const text = squeeze(words.map(([piece]) => piece).join(" "));
   const unspaced = (/** @type {string} */ text) => text.replace(/\s+/g, "");
-  const seen = shapes(view, elements);
-  const pageStyles = [document.body ?? root, root].map((element) => view.getComputedStyle(element));
+  const seen = shapes(elements);
+  const pageStyles = [document.body ?? root, root].map((element) => getComputedStyle(element));
   const backdrop = pageStyles.find((style) => !isClear(style.backgroundColor))?.backgroundColor;
   const plain = seen.boxes === 0 && pageStyles.every((style) => style.backgroundImage === "none");
 
@@ -181,7 +180,7 @@ export function look(view, find, variables) {
     digest: hash(text, seen.digest),
     found: find !== null && unspaced(text).includes(unspaced(find)),
     colours: pageStyles.map((style) => `${style.color} on ${style.backgroundColor} ${style.backgroundImage.slice(0, 80)} ${style.colorScheme}`).join("; "),
-    camouflaged: plain && words.length > 0 && words.every(([, element]) => view.getComputedStyle(element).color === backdrop),
+    camouflaged: plain && words.length > 0 && words.every(([, element]) => getComputedStyle(element).color === backdrop),
     loader: words.map(([piece]) => squeeze(piece)).find((piece) => piece.length < 90 && LOADER.test(piece)) ?? (spinning.some((element) => element.closest(SPINNER) || (!text && seen.graphics === 0)) ? "a spinner" : null),
     frame_width: innerWidth,
     frame_height: innerHeight,

@@ -143,6 +143,8 @@ pub fn gaps(report: &Report) -> Vec<Gap<'_>> {
     let gap = |results: Vec<_>| {
         let first: &CheckResult = results[0];
         let reason = first.blocked_by.as_ref().map_or(first.message.clone(), |id| format!("blocked by {id}"));
+        let is_mixed = results.iter().any(|result: &&CheckResult| result.message != first.message);
+        let reason = if is_mixed { format!("{reason}, and the like") } else { reason };
         Gap { reason: printable(&reason), help: first.help.as_deref().map(printable), results }
     };
     let mut gaps: Vec<_> = groups.into_values().map(gap).collect();

@@ -68,7 +68,7 @@ pub fn explain(ExplainArgs { id }: ExplainArgs) -> anyhow::Result<u8> {
     println!("{id}\n\n{}\n", requirement.statement);
     for (heading, text) in [
         ("level", level.trim()),
-        ("source", &format!("{}, {}", requirement.source, requirement.section)),
+        ("source", [requirement.source, requirement.section].join(", ").trim_end_matches(", ")),
         ("link", &requirement.link().unwrap_or_default()),
         ("revisions", requirement.revisions),
         if checked { ("judged", requirement.method) } else { ("unchecked", why_unchecked(requirement)) },

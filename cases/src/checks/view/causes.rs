@@ -109,7 +109,7 @@ pub fn is_on(url: &str, origin: &str) -> bool {
 impl Item<'_> {
     /// Text without the sandbox's origin, which differs from run to run.
     pub fn shown_url(self, text: &str) -> String {
-        text.replace(&self.about.origin, "")
+        text.replace(&format!("{}/", self.about.origin), "/").replace(&self.about.origin, "SANDBOX")
     }
 }
 
@@ -125,6 +125,12 @@ pub fn error_evidence(item: Item, error: &ScriptError) -> Evidence {
 pub fn threw(when: &str, (item, error): (Item, &ScriptError)) -> Finding {
     Finding::new(format!("{when}, the view threw {}", item.shown_url(&error.message)))
         .evidence(error_evidence(item, error))
+}
+
+/// Whether two errors differ only in figures, such as a time, an id or the number of a mount.
+pub fn is_same(one: &ScriptError, other: &ScriptError) -> bool {
+    let words = |error: &ScriptError| error.message.replace(|c: char| c.is_ascii_digit(), "");
+    words(one) == words(other)
 }
 
 /// A browser's refusal of a feature that needs a permission.
@@ -303,10 +309,10 @@ impl<'a> View<'a> {
         mount: &Mount,
         mut errors: impl Iterator<Item = (Item<'e>, &'e ScriptError)>,
     ) -> Option<(Item<'e>, &'e ScriptError)> {
-        let ordinary = |(item, error): &(Item, &ScriptError)| {
+        let ordinary = |(_, error): &(Item, &ScriptError)| {
             let usual =
                 self.mounts.iter().filter(|mount| mount.is_ordinary()).flat_map(|mount| mount.errors_on_valid_input());
-            usual.into_iter().any(|(own, usual)| own.shown_url(&usual.message) == item.shown_url(&error.message))
+            usual.into_iter().any(|(_, usual)| is_same(usual, error))
         };
         let refused_at = mount.first_refusal().unwrap_or(u64::MAX);
         errors.find(|found| found.0.event.seq < refused_at && !ordinary(found)).filter(|_| mount.let_down().is_none())

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use wire::bridge::{INITIALIZE, REQUEST_DISPLAY_MODE};
 
-use super::causes::threw;
+use super::causes::{is_same, threw};
 use super::model::{Mount, Post, View};
 use super::{Check, Needs};
 use crate::scenario::view::name;
@@ -97,15 +97,15 @@ fn handles_refusal(view: &View, verdicts: &mut Verdicts) {
         let Some(first) = refusals.first() else { continue };
         refused_any = true;
         let granted = view.mount(name::PROMPT).filter(|mount| mount.first_refusal().is_none());
-        let usual = |message: &str| {
+        let usual = |error| {
             granted.is_some_and(|mount| {
-                mount.items.iter().filter_map(|item| item.error()).any(|(_, error)| error.message == message)
+                mount.items.iter().filter_map(|item| item.error()).any(|(_, usual)| is_same(usual, error))
             })
         };
         let error = mount
             .on_valid_input()
             .filter_map(|item| item.error())
-            .find(|(item, error)| item.event.seq > *first && !usual(&error.message));
+            .find(|(item, error)| item.event.seq > *first && !usual(error));
         match error.filter(|_| mount.let_down().is_none()) {
             Some(error) => verdicts.violated(threw("when the host kept it in another mode than it asked for", error)),
             None if refusals.len() == NAGGING && mount.about.built_in => {

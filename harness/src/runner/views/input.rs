@@ -1,7 +1,7 @@
 //! Uses a view as a person does: with a real pointer and keyboard, and by looking at it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cases::scenario::view::phase;
+use cases::scenario::view::{name, phase};
 use fantoccini::Locator;
 use fantoccini::elements::Element;
 use fantoccini::error::CmdError;
@@ -110,7 +110,8 @@ impl Mount<'_> {
     /// A picture is a courtesy, so one that cannot be taken is left out.
     pub async fn screenshot(&mut self) {
         let theatre = self.around.theatre;
-        if !theatre.settings.screenshots {
+        let stands_for_view = self.around.scenario == name::PROMPT || (self.around.built_in && self.bridge().is_none());
+        if !(theatre.settings.screenshots && stands_for_view) {
             return;
         }
         let _front = theatre.front.lock().await;

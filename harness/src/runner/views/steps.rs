@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cases::scenario::view::{Delivery, Handshake, Open, PARTIAL_MARK, Probe, Send, Type, name, phase};
+use cases::scenario::view::{Delivery, Handshake, Open, PARTIAL_MARK, Probe, Send, Type, phase};
 use cases::scenario::{Expect, Scenario, Step};
 use reference_host::Effect;
 use serde_json::{Map, Value, json};
@@ -122,7 +122,9 @@ impl<'a> ViewSide<'a> {
         if mount.bridge().is_none() {
             mount.look(phase::READY, Patience::Full).await?;
             mount.send_render_data();
-            return mount.look_at_content(phase::RESULT).await;
+            mount.look_at_content(phase::RESULT).await?;
+            mount.screenshot().await;
+            return Ok(());
         }
         if open.deliver && self.around.built_in {
             mount.frame.prime(&[messages(mount, Delivery::Input), messages(mount, Delivery::Result)].concat());
@@ -165,7 +167,7 @@ impl<'a> ViewSide<'a> {
             phase::RESULT => mount.look_at_content(label).await?,
             _ => mount.look(label, Patience::Brief).await?,
         }
-        if mount.around.scenario == name::PROMPT && [phase::RESULT, phase::THEME].contains(&label) {
+        if [phase::RESULT, phase::THEME].contains(&label) {
             mount.screenshot().await;
         }
         Ok(())
@@ -229,6 +231,7 @@ async fn await_handshake(mount: &mut Mount<'_>, reached: impl Fn(&Mount) -> bool
     mount.around.site.handshakes_failed.update(|count| count + 1);
     mount.showing.looked_unready.set(true);
     mount.keep(phase::HANDSHAKE, look).await;
+    mount.screenshot().await;
     Err(Stop::Untried("the view did not complete its handshake".to_owned()))
 }
 
