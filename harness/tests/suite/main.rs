@@ -1,5 +1,6 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
+mod garbled;
 mod manual;
 mod peers;
 mod reports;
