@@ -1,5 +1,6 @@
 //! The requirement catalogue, the scenarios that drive a target, and the checks that judge a transcript. No I/O.
 
+pub mod adapter;
 pub mod arguments;
 pub mod baseline;
 pub mod catalogue;

@@ -70,5 +70,9 @@ pub fn assess(results: &[CheckResult], acted_on_a_view: bool) -> Option<Maturity
         let present = judged.peek().is_some().then(|| judged.all(|result| result.outcome == Outcome::Pass));
         Indicator { name: name.to_owned(), present }
     };
-    (!results.is_empty()).then(|| Maturity { level, limit, indicators: INDICATORS.map(indicator).into() })
+    results.iter().any(|result| result.id.starts_with("server.")).then(|| Maturity {
+        level,
+        limit,
+        indicators: INDICATORS.map(indicator).into(),
+    })
 }

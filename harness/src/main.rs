@@ -29,6 +29,8 @@ enum Command {
     Server(Box<commands::server::Args>),
     /// Look at a server, and write a project file for it
     Init(Box<commands::init::Args>),
+    /// Check a host, by showing it views that probe it
+    Host(Box<commands::host::Args>),
     /// Judge a saved transcript again, offline
     Replay(commands::replay::Args),
     /// Merge the shards of a run, or compare targets in a grid
@@ -82,6 +84,7 @@ fn arguments() -> Vec<std::ffi::OsString> {
 async fn dispatch(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Server(args) => commands::server::run(*args).await,
+        Command::Host(args) => commands::host::run(*args).await,
         Command::Demo(args) => commands::demo::run(*args).await,
         Command::Doctor(args) => commands::doctor::run(args).await,
         Command::Init(args) => commands::init::run(*args).await,

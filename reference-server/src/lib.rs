@@ -5,6 +5,7 @@
 
 pub mod apps;
 mod dashboard;
+pub mod fixtures;
 mod inventory;
 mod server;
 mod tools;

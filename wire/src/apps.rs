@@ -83,6 +83,22 @@ pub fn has_markup(document: &str) -> bool {
     document.match_indices('<').any(opens_tag) && crate::rpc::parse(document).is_err()
 }
 
+/// Whether `name` is one of the 76 standard style variables.
+pub fn is_style_variable(name: &str) -> bool {
+    const RINGS: [&str; 7] = ["primary", "secondary", "inverse", "info", "danger", "success", "warning"];
+    const STEPS: [&str; 7] = ["xs", "sm", "md", "lg", "xl", "2xl", "3xl"];
+    match name.strip_prefix("--").unwrap_or_default().split('-').collect::<Vec<_>>()[..] {
+        ["color", "background" | "text" | "border", "tertiary" | "ghost" | "disabled"] => true,
+        ["color", "background" | "text" | "border" | "ring", role] => RINGS.contains(&role),
+        ["font", "sans" | "mono"] | ["font", "weight", "normal" | "medium" | "semibold" | "bold"] => true,
+        ["font", "text", step, "size"] | ["font", "text", step, "line", "height"] => STEPS[..4].contains(&step),
+        ["font", "heading", step, "size"] | ["font", "heading", step, "line", "height"] => STEPS.contains(&step),
+        ["border", "radius", "xs" | "sm" | "md" | "lg" | "xl" | "full"] | ["border", "width", "regular"] => true,
+        ["shadow", "hairline" | "sm" | "md" | "lg"] => true,
+        _ => false,
+    }
+}
+
 /// Each key of `_meta.ui.permissions`, and its feature in a permissions policy.
 pub const PERMISSIONS: [(&str, &str); 4] = [
     ("camera", "camera"),

@@ -6,6 +6,7 @@ pub mod csp;
 pub mod framing;
 pub mod legacy;
 pub mod mcp;
+pub mod probe;
 pub mod rpc;
 pub mod text;
 pub mod transcript;

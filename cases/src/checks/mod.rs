@@ -1,5 +1,6 @@
 //! Pure functions from a transcript to verdicts, in a file for each topic of the specification.
 
+pub mod host;
 mod scenarios;
 pub mod server;
 mod view;
@@ -14,7 +15,7 @@ pub(crate) const NO_SCENARIO: &str = "scenarios";
 
 /// The id of every requirement that has a check.
 pub fn ids() -> impl Iterator<Item = &'static str> {
-    server::ids().chain(view::ids()).chain([scenarios::ID])
+    server::ids().chain(view::ids()).chain([scenarios::ID]).chain(host::ids())
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
@@ -24,5 +25,6 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
         results.extend(view::run(transcript));
         results.extend(scenarios::run(transcript));
     }
+    results.extend(host::run(transcript));
     results
 }

@@ -84,6 +84,17 @@ fn firefox(route: Route) -> Value {
     json!({"args": ["-headless", "--width=1000", "--height=960"], "prefs": prefs})
 }
 
+/// Merges objects member by member. Anything else is replaced, and null removes.
+pub fn overlay(base: &mut Value, more: &Value) {
+    match (base, more) {
+        (Value::Object(base), Value::Object(more)) => {
+            more.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+            base.retain(|_, value| !value.is_null());
+        }
+        (base, more) => *base = more.clone(),
+    }
+}
+
 /// Chromium refuses to start its own sandbox as root.
 fn is_root() -> bool {
     #[cfg(unix)]

@@ -50,6 +50,8 @@ pub struct Reach {
     pub nothing_else: bool,
     /// Where a browser on another machine finds this one.
     pub public_url: Option<Url>,
+    /// WebDriver capabilities to lay over ours, in order.
+    pub capabilities: Vec<serde_json::Value>,
 }
 
 pub struct Browser {
@@ -80,7 +82,8 @@ impl Browser {
                 (Some(driver), url, args.browser_binary.clone().or_else(|| engine.find_browser()))
             }
         };
-        let wanted = capabilities(engine, binary.as_deref(), tunnel.as_ref().map(|tunnel| (tunnel, &reach)));
+        let mut wanted = capabilities(engine, binary.as_deref(), tunnel.as_ref().map(|tunnel| (tunnel, &reach)));
+        reach.capabilities.iter().for_each(|more| capabilities::overlay(&mut wanted, more));
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
         let mut builder = ClientBuilder::new(connector);

@@ -4,6 +4,7 @@ pub mod catalogue;
 pub mod completions;
 pub mod demo;
 pub mod doctor;
+pub mod host;
 pub mod init;
 pub mod judging;
 mod mcp_config;

@@ -2,11 +2,13 @@
 //! then one event a line.
 
 mod connection;
+mod host;
 mod run;
 mod shard;
 mod view;
 
 pub use connection::*;
+pub use host::*;
 pub use run::*;
 pub use shard::Shard;
 pub use view::*;
@@ -63,6 +65,7 @@ pub enum Fact {
     Run(RunFact),
     Connection(ConnectionFact),
     View(ViewFact),
+    Host(HostFact),
 }
 
 impl Event {

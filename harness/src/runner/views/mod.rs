@@ -60,6 +60,7 @@ impl Theatre {
         let stage =
             Stage::start().await.map_err(|error| Obstacle::new(format!("cannot listen on loopback: {error}")))?;
         let reach = Reach {
+            capabilities: Vec::new(),
             hosts: stage.hosts().to_vec(),
             nothing_else: settings.offline,
             public_url: settings.public_url.clone(),
