@@ -99,6 +99,10 @@ pub fn style_variables() -> Value {
 mod tests {
     #[test]
     fn there_are_76_variables() {
-        assert_eq!(super::style_variables().as_object().unwrap().len(), 76);
+        let variables = super::style_variables();
+        assert_eq!(
+            variables.as_object().unwrap().keys().filter(|name| wire::apps::is_style_variable(name)).count(),
+            76
+        );
     }
 }

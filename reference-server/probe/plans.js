@@ -1,6 +1,6 @@
 // What the probe does in each fixture. It only acts and records: the checks judge.
 
-import { ask, askMode, barrier, callTool, connect, delivery, host, initialize, notified, notify } from "./bridge.js";
+import { ask, askMode, barrier, callTool, connect, delivery, host, inbox, initialize, notified, notify } from "./bridge.js";
 import { takeLegacyActions } from "./legacy.js";
 import { CONNECTIONS, PLUGINS, RESOURCES, attempt, load, rebase } from "./loads.js";
 import { batch, config, contact, cue, fixture, found, log, marker, origins, patience, sleep, until } from "./log.js";
@@ -47,10 +47,13 @@ async function trySizes() {
 async function tryModes(modes) {
   for (const mode of modes) {
     const before = host.context.displayMode ?? "inline";
+    const start = inbox.length;
     const granted = (await askMode(mode, mode))?.result?.mode;
-    if (MODES.includes(granted)) await until(() => (host.context.displayMode ?? "inline") === granted);
+    // A host may go on to another mode by itself, so it is enough that this one was announced.
+    const isConfirmed = () => granted === before || inbox.slice(start).some((message) => message?.params?.displayMode === granted);
+    if (MODES.includes(granted)) await until(isConfirmed);
     await barrier();
-    found(`mode ${mode}`, { before, after: host.context.displayMode ?? "inline" });
+    found(`mode ${mode}`, { before, after: host.context.displayMode ?? "inline", confirmed: isConfirmed() });
   }
 }
 
@@ -58,7 +61,7 @@ async function awaitHeldResult() {
   await connect();
   await barrier();
   await cue("release");
-  await until(() => notified("/tool-result", "/tool-cancelled", "/resource-teardown"), 2 * patience);
+  await until(() => notified("/tool-result", "/tool-cancelled", "/resource-teardown"));
   await barrier();
 }
 

@@ -13,7 +13,6 @@ const succeeded = (response) => Boolean(response?.result) && !response.result.is
 
 export async function askRequests() {
   await connect();
-  notify("notifications/message", { level: "info", data: "A line from the probe" });
   notify("ui/notifications/probe-unknown");
   rebase("no-list");
   await Promise.all([
@@ -38,6 +37,8 @@ export async function askRequests() {
   await askMode("unlisted-mode", "fullscreen");
   await askMode("back", "inline");
   await barrier("last");
+  notify("notifications/message", { level: "info", data: "A line from the probe" });
+  await barrier("after-log");
 }
 
 export async function askActions() {

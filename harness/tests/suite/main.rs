@@ -1,6 +1,7 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
 mod garbled;
+mod hosts;
 mod manual;
 mod peers;
 mod reports;

@@ -58,7 +58,7 @@ pub const CHECKS: &[Row] = &[
         for (mode, answer) in answers(mount).filter(|(_, answer)| answer.data.get("result").is_some()) {
             let (given, tried) = (&answer.result()["mode"], mount.found(&format!("mode {mode}")));
             // A change that is never announced is another check's finding.
-            let is_contradicted = tried["after"] != tried["before"] && tried["after"] != *given;
+            let is_contradicted = tried["confirmed"] == false && tried["after"] != tried["before"];
             match DISPLAY_MODES.iter().any(|known| given == known) {
                 false => v.violated(answer.fault("/result/mode", "the result has no valid mode")),
                 true => require(v, !is_contradicted, || {
@@ -79,7 +79,7 @@ pub const CHECKS: &[Row] = &[
         run.unless_found(v, &["host.display.returns-mode"])?;
         let mut switches = granted(mount).peekable();
         applies(v, switches.peek().is_some(), "the host grants no other mode")?;
-        let silent = switches.find(|(mode, _)| mount.found(&format!("mode {mode}"))["after"] != *mode);
+        let silent = switches.find(|(mode, _)| mount.found(&format!("mode {mode}"))["confirmed"] == false);
         v.pass_unless(silent.map(|(mode, answer)| {
             answer.fault("/result/mode", format!("{mode} was granted, but no context change said so"))
         }));

@@ -133,7 +133,8 @@ fn greetings<'a>(run: &Run<'a>) -> impl Iterator<Item = (Message<'a>, String)> {
 /// The plain view is the control: this one differs from it in one way.
 pub fn renders(run: &Run, mount: &Mount, verdicts: &mut Verdicts, otherwise: &str) -> Option<()> {
     let control = run.mount(wire::probe::Fixture::first(run.setting.legacy));
-    if !mount.is_shown() && !(mount.ending == Some(&Ending::NoView) && control.is_shown()) {
+    let was_withheld = mount.ending == Some(&Ending::NoView) && control.is_shown();
+    if !mount.is_shown() && !was_withheld {
         run.explain_absence(mount, verdicts);
         return None;
     }

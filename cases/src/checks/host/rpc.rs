@@ -148,7 +148,8 @@ pub const CHECKS: &[Row] = &[
     }),
     ("host.logging.accepts", Done(&[Requests]), |_, mount, v| {
         applies(v, !mount.offers("logging").is_null(), "the host does not advertise logging")?;
-        require(v, mount.answer("last").is_some(), || "after a log message, the bridge stopped answering")
+        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        require(v, mount.answer("after-log").is_some(), || "after a log message, the bridge stopped answering")
     }),
     ("host.rpc.ignores-other-frames", Done(&[Requests]), ignores_intruder),
     ("host.validation.incoming", Tried(&[Malformed]), |run, mount, v| {

@@ -54,7 +54,9 @@ impl Bidi {
                 let event = message.to_text().ok().and_then(|text| wire::rpc::parse(text).ok()).unwrap_or_default();
                 if let Some(fact) = fact(&event) {
                     let _ = seen.send(fact);
-                } else if let Some(text) = event["params"]["text"].as_str() {
+                } else if let Some(text) =
+                    event["params"]["text"].as_str().filter(|_| event["params"]["level"] != "debug")
+                {
                     let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
                     let level = event["params"]["level"].as_str().unwrap_or_default();
                     lines.push_back(format!("console {level}: {}", wire::text::clip(text, 200)));

@@ -142,7 +142,8 @@ impl Suite {
                 self.wait(patience, has_result).await;
             }
             Fixture::Conversation if self.scene.received("tools/list") => {
-                if self.act_once("close").await && self.wait(patience * 2, Scene::was_removed).await {
+                let is_gone = self.act_once("close").await && self.wait(patience * 2, Scene::was_removed).await;
+                if is_gone {
                     self.turn("closed", Some(tool::VIEW_READ)).await;
                 }
             }

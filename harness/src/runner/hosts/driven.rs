@@ -113,9 +113,15 @@ impl Driven {
         }
     }
 
-    pub async fn has_crashed(&mut self) -> bool {
-        let Some(process) = &mut self.process else { return false };
-        matches!(tokio::time::timeout(Duration::ZERO, process.exited()).await, Ok(Ok(status)) if !status.success())
+    /// What has become of a host that no longer works.
+    pub async fn breakdown(&mut self, limit: Duration) -> Option<&'static str> {
+        if let Some(process) = &mut self.process
+            && matches!(tokio::time::timeout(Duration::ZERO, process.exited()).await, Ok(Ok(status)) if !status.success())
+        {
+            return Some("the host crashed");
+        }
+        let answering = tokio::time::timeout(limit, self.page.as_ref()?.shows_text(""));
+        (answering.await != Ok(true)).then_some("the host's page stopped answering")
     }
 
     pub fn set_call(&mut self, tool: String, arguments: &Value) {

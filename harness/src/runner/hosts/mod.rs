@@ -264,11 +264,11 @@ impl Suite {
         if ending == Ending::Finished {
             self.epilogue().await;
         } else if let Some(driven) = &mut self.driven
-            && driven.has_crashed().await
+            && let Some(breakdown) = driven.breakdown(limit).await
         {
-            let message = format!("the host crashed while it showed the tool {}", fixture.tool());
+            let message = format!("{breakdown} while it showed the tool {}", fixture.tool());
             self.recorder.record(RunFact::Obstacle(Obstacle::new(message)));
-            ending = Ending::Unplayed("the host crashed".to_owned());
+            ending = Ending::Unplayed(breakdown.to_owned());
         }
         self.fixtures.release();
         self.note(Seen::Ended(ending.clone()));

@@ -80,6 +80,8 @@ impl Page {
         }
         let browser =
             Browser::start(args, Reach { capabilities: vec![wanted, own.clone().into()], ..Reach::default() }).await?;
+        // Hosts hide controls in a narrow window. A driver that cannot resize leaves it as it is.
+        let _ = browser.client.set_window_size(1440, 1000).await;
         let url = browser.client.capabilities().and_then(|granted| granted.get("webSocketUrl")?.as_str());
         let connecting = async { Bidi::connect(url?, seen).await };
         let bidi = tokio::time::timeout(limit, connecting).await.ok().flatten().unwrap_or_default();
