@@ -11,6 +11,8 @@ const TABLES: &[&str] = &[
     include_str!("../catalogue/legacy.tsv"),
     include_str!("../catalogue/profiles.tsv"),
     include_str!("../catalogue/host.tsv"),
+    include_str!("../catalogue/gateway.tsv"),
+    include_str!("../catalogue/manifest.tsv"),
 ];
 
 /// Each `--profile`, and how the source of its rows begins.
@@ -77,7 +79,7 @@ impl Requirement {
         })
     }
 
-    /// `server`, `view` or `host`.
+    /// `server`, `view`, `host`, `gateway` or `manifest`.
     pub fn role(&self) -> &'static str {
         self.id.split('.').next().unwrap_or(self.id)
     }

@@ -92,7 +92,13 @@ fn unmet_requirement(
         (own.peek().is_none() && !unselected_profile)
             || own.filter(&counts).any(|result| result.outcome == Outcome::NotExercised)
     };
-    let ids: Vec<_> = checks::ids().filter(|id| selector.requires(id)).filter(unmet).collect();
+    // A glob such as `*` also matches the checks of other commands, which this run was not asked for.
+    let role = |id: &str| catalogue::find(id).map(|requirement| requirement.role());
+    let roles: BTreeSet<_> = results.iter().map(|result| role(&result.id)).collect();
+    let (own, foreign): (Vec<_>, Vec<_>) = checks::ids()
+        .filter(|id| selector.requires(id))
+        .partition(|id| roles.contains(&role(id)) || (roles.contains(&Some("server")) && role(id) == Some("view")));
+    let ids: Vec<_> = if own.is_empty() { foreign } else { own }.into_iter().filter(unmet).collect();
     let help = results.iter().filter(|result| ids.contains(&result.id.as_str())).find_map(|r| r.help.clone());
     (!ids.is_empty()).then(|| Obstacle {
         help,

@@ -31,6 +31,10 @@ enum Command {
     Init(Box<commands::init::Args>),
     /// Check a host, by showing it views that probe it
     Host(Box<commands::host::Args>),
+    /// Check a gateway that puts many Apps behind one endpoint
+    Gateway(Box<commands::gateway::Args>),
+    /// Check openclaw.mcpapp.json files
+    Manifest(Box<commands::manifest::Args>),
     /// Judge a saved transcript again, offline
     Replay(commands::replay::Args),
     /// Merge the shards of a run, or compare targets in a grid
@@ -85,6 +89,8 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Server(args) => commands::server::run(*args).await,
         Command::Host(args) => commands::host::run(*args).await,
+        Command::Gateway(args) => commands::gateway::run(*args).await,
+        Command::Manifest(args) => commands::manifest::run(*args).await,
         Command::Demo(args) => commands::demo::run(*args).await,
         Command::Doctor(args) => commands::doctor::run(args).await,
         Command::Init(args) => commands::init::run(*args).await,

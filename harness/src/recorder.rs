@@ -56,6 +56,11 @@ impl Recorder {
         log.events.push(Event { observer: observer.to_owned(), seq, ms, fact });
     }
 
+    /// Looks at what has been recorded so far.
+    pub fn peek<T>(&self, look: impl FnOnce(&[Event]) -> T) -> T {
+        look(&self.log().events)
+    }
+
     /// Takes what has been recorded so far.
     pub fn finish(&self, header: Header) -> Transcript {
         Transcript { header, events: std::mem::take(&mut self.log().events) }

@@ -14,3 +14,6 @@ mod transport;
 pub use dashboard::URI as DASHBOARD_URI;
 pub use server::GroceryServer;
 pub use transport::{MCP_PATH, router, serve_http, serve_stdio};
+
+/// The manifest that runs this App in `serve host --apps`.
+pub const MANIFEST: &str = include_str!("../openclaw.mcpapp.json");

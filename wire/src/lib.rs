@@ -5,6 +5,7 @@ pub mod bridge;
 pub mod csp;
 pub mod framing;
 pub mod legacy;
+pub mod manifest;
 pub mod mcp;
 pub mod probe;
 pub mod rpc;

@@ -1,6 +1,8 @@
 //! Pure functions from a transcript to verdicts, in a file for each topic of the specification.
 
+pub mod gateway;
 pub mod host;
+pub mod manifest;
 mod scenarios;
 pub mod server;
 mod view;
@@ -15,10 +17,18 @@ pub(crate) const NO_SCENARIO: &str = "scenarios";
 
 /// The id of every requirement that has a check.
 pub fn ids() -> impl Iterator<Item = &'static str> {
-    server::ids().chain(view::ids()).chain([scenarios::ID]).chain(host::ids())
+    server::ids()
+        .chain(view::ids())
+        .chain([scenarios::ID])
+        .chain(host::ids())
+        .chain(gateway::ids())
+        .chain(manifest::ids())
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+    if let Some(results) = gateway::run(transcript).or_else(|| manifest::run(transcript)) {
+        return results;
+    }
     let mut results = server::run(transcript);
     // A server that was never reached has no views or scenarios to speak of.
     if !results.is_empty() {

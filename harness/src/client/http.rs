@@ -86,13 +86,18 @@ impl Streamable {
             return self.poster.read_body(exchange, response).await;
         }
         let mut reply = reply_head(&response);
-        if outgoing.verb != Method::POST {
+        let listens = outgoing.cause.probe == label::LISTEN;
+        if outgoing.verb != Method::POST && !listens {
             return Ok(reply);
         }
         // The session that an initialize response opens already holds for the rest of its stream.
         outgoing.headers.extend(reply.header("mcp-session-id").map(|id| ("Mcp-Session-Id".to_owned(), id.to_owned())));
         let (poster, headers) = (self.poster.clone(), outgoing.headers);
         let mut stream = Stream { poster, exchange, response, events: SseEvents::default(), headers };
+        if listens {
+            tokio::spawn(async move { while let Ok(Some(_)) = stream.next_response().await {} });
+            return Ok(reply);
+        }
         if outgoing.id.is_some() {
             reply.response = stream.response_with_resumption().await?;
         }

@@ -1,9 +1,5 @@
 //! `demo`: the reference server's grocery App, checked in the reference host.
 
-use std::net::Ipv4Addr;
-
-use tokio::net::TcpListener;
-
 use super::judging::Judging;
 use super::server;
 use crate::browser::BrowserArgs;
@@ -17,10 +13,10 @@ pub struct Args {
 }
 
 pub async fn run(Args { browser, judging }: Args) -> anyhow::Result<u8> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-    let url = format!("http://{}{}", listener.local_addr()?, reference_server::MCP_PATH);
-    tokio::spawn(reference_server::serve_http(listener));
-    eprintln!("Checking the reference server's grocery App at {url}, and placing an order in its view.");
+    eprintln!("The grocery App, from its manifest through the reference gateway to a browser:");
+    super::story::tell(&browser).await?;
+    let url = super::serve_host::serve_grocery().await?;
+    eprintln!("\nChecking the reference server's grocery App at {url}, and placing an order in its view.");
     let mut args = server::Args { browser, judging, offline: true, ..server::Args::default() };
     args.target.url = Some(url);
     let status = server::run_with(args, cases::scenario::view::example()).await?;

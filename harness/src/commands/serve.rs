@@ -22,12 +22,16 @@ enum Reference {
         #[arg(long, conflicts_with = "port")]
         stdio: bool,
     },
+    /// Joins stdin and stdout to a fixture of a `gateway` run
+    #[command(hide = true)]
+    Fixture { port: u16 },
     /// A host to work in: a page that calls tools, shows their views and logs the bridge
     Host(Box<super::serve_host::Args>),
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     match args.reference {
+        Reference::Fixture { port } => Ok(crate::runner::gateways::relay(port).await?),
         Reference::Host(args) => super::serve_host::run(*args).await,
         Reference::Server { stdio: true, .. } => reference_server::serve_stdio().await,
         Reference::Server { port, .. } => {

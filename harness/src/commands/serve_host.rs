@@ -1,16 +1,25 @@
 //! `serve host`: the reference host, for a person to work in.
 
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
-use reference_host::upstream::Address;
-use reference_host::{Host, Model, Servers};
+use reference_host::registry::discovery::Discovery;
+use reference_host::registry::{Definition, Filter, Registry, State};
+use reference_host::{Host, Model, gateway};
 use tokio::net::TcpListener;
 use url::Url;
+use wire::manifest::Server;
 use wire::transcript::Obstacle;
 
 use crate::process::interruption;
+
+/// How long the URL is held back for Apps that are still starting.
+const FIRST_START: Duration = Duration::from_secs(5);
+/// `npx` and build steps take longer than a manifest's default allows.
+const NAMED_START: Duration = Duration::from_secs(60);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -21,12 +30,21 @@ pub struct Args {
     command: Vec<String>,
     /// A further server, and its name
     #[arg(long, value_name = "NAME=URL", value_parser = parse_named)]
-    server: Vec<(String, Address)>,
+    server: Vec<(String, Server)>,
+    /// Run the Apps whose openclaw.mcpapp.json lie under this folder, and follow changes to them
+    #[arg(long, value_name = "DIR", help_heading = "Apps")]
+    apps: Vec<PathBuf>,
+    /// Run only the Apps whose ids match
+    #[arg(long, value_name = "GLOB", help_heading = "Apps")]
+    allow: Vec<String>,
+    /// Run no App whose id matches
+    #[arg(long, value_name = "GLOB", help_heading = "Apps")]
+    deny: Vec<String>,
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 3000)]
     port: u16,
     /// The token that the page needs [default: a random one]
-    #[arg(long, env = "MCP_APPS_TEST_TOKEN", hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, env = gateway::TOKEN_VARIABLE, hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     token: Option<String>,
     /// The base URL of an OpenAI-compatible API, which turns on the chat
     #[arg(long, value_name = "URL", help_heading = "Model")]
@@ -39,23 +57,46 @@ pub struct Args {
     model_key_env: Option<String>,
 }
 
-fn parse_named(text: &str) -> Result<(String, Address), String> {
+fn parse_named(text: &str) -> Result<(String, Server), String> {
     let named = text.split_once('=').filter(|(name, url)| wire::mcp::is_token(name) && Url::parse(url).is_ok());
     let (name, url) = named.ok_or("give a name and a URL, such as shop=http://localhost:3001/mcp")?;
-    Ok((name.to_owned(), Address::Http(url.to_owned())))
+    Ok((name.to_owned(), at(url)))
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (interrupted, model) = (interruption()?, args.model()?);
+    let registry = Registry::new(Filter::new(&args.allow, &args.deny)?, |transition| eprintln!("{transition}"));
     let serving = async {
-        let servers = Servers::connect(&args.addresses().await?).await;
-        let servers = servers.map_err(|error| Obstacle::new(format!("{error:#}")))?;
         let host = Host::bind(args.port, args.token.clone()).await;
         let host = host.with_context(|| format!("cannot listen on port {} (--port 0 picks a free one)", args.port))?;
+        start_named(&registry, args.addresses().await?).await?;
+        let mut discovery = Discovery::new(registry.clone(), &args.apps).context("--apps")?;
+        let _ = tokio::time::timeout(FIRST_START, futures::future::join_all(discovery.scan())).await;
+        tokio::spawn(discovery.follow());
         println!("{}", host.url());
-        Ok(host.serve(Arc::new(servers), model, axum::Router::new()).await?)
+        let routes = gateway::routes(registry.clone(), host.token());
+        Ok(host.serve(Arc::new(registry.clone()), model, routes).await?)
     };
-    tokio::select! { served = serving => served, () = interrupted => Ok(()) }
+    let served = tokio::select! { served = serving => served, () = interrupted => Ok(()) };
+    registry.close().await;
+    served
+}
+
+/// The servers of the command line, which have to start. With more than one, the model sees tools as `NAME_tool`.
+async fn start_named(registry: &Registry, servers: Vec<(String, Server)>) -> Result<(), Obstacle> {
+    for (id, server) in &servers {
+        let prefix = if servers.len() > 1 { format!("{id}_") } else { String::new() };
+        let plain = Definition::new(server.clone(), prefix);
+        registry.load(id, Ok(Definition { startup_limit: NAMED_START, ..plain })).await;
+        if let Some((State::Failed, cause)) = registry.status(id) {
+            return Err(Obstacle::new(format!("cannot use the server `{id}`: {cause}")));
+        }
+    }
+    Ok(())
+}
+
+pub fn at(url: impl ToString) -> Server {
+    Server::Http { url: url.to_string(), headers: Default::default() }
 }
 
 impl Args {
@@ -65,11 +106,14 @@ impl Args {
         Ok(self.model_url.as_ref().map(|url| Model { url: url.to_string(), name: self.model.clone(), key }))
     }
 
-    async fn addresses(&self) -> anyhow::Result<Vec<(String, Address)>> {
+    async fn addresses(&self) -> anyhow::Result<Vec<(String, Server)>> {
         let first = match &self.url {
-            Some(url) => Some(("server", Address::Http(url.to_string()))),
-            None if !self.command.is_empty() => Some(("server", Address::Stdio(self.command.clone()))),
-            None if self.server.is_empty() => Some(("grocery", serve_grocery().await?)),
+            Some(url) => Some(("server", at(url))),
+            None if !self.command.is_empty() => Some((
+                "server",
+                Server::Stdio { command: self.command.clone(), environment: Default::default(), directory: None },
+            )),
+            None if self.server.is_empty() && self.apps.is_empty() => Some(("grocery", at(serve_grocery().await?))),
             None => None,
         };
         let all: Vec<_> =
@@ -83,9 +127,10 @@ impl Args {
     }
 }
 
-async fn serve_grocery() -> std::io::Result<Address> {
+/// Gives its URL.
+pub async fn serve_grocery() -> std::io::Result<String> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let url = format!("http://{}{}", listener.local_addr()?, reference_server::MCP_PATH);
     tokio::spawn(reference_server::serve_http(listener));
-    Ok(Address::Http(url))
+    Ok(url)
 }

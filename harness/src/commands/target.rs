@@ -112,7 +112,7 @@ impl TargetArgs {
     }
 
     /// A later header replaces an earlier one of the same name, so a flag wins over a file.
-    fn headers(&self) -> anyhow::Result<HeaderMap> {
+    pub fn headers(&self) -> anyhow::Result<HeaderMap> {
         let mut headers = HeaderMap::new();
         for header in &self.header {
             let (name, value) = header.split_once(':').context("--header needs the form 'Name: value'")?;

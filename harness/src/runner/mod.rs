@@ -1,6 +1,7 @@
 //! Drives a target and records what happens. It gives no verdicts.
 
-mod discovery;
+pub mod discovery;
+pub mod gateways;
 pub mod hosts;
 mod player;
 pub mod policy;

@@ -1,7 +1,9 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
 mod garbled;
+mod gateways;
 mod hosts;
+mod manifests;
 mod manual;
 mod peers;
 mod reports;

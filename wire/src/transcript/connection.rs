@@ -108,6 +108,8 @@ pub mod label {
     pub const INITIALIZED: &str = "initialized";
     /// The GET that opens a legacy SSE stream.
     pub const STREAM: &str = "stream";
+    /// The GET whose stream stays open, for the server's notifications.
+    pub const LISTEN: &str = "listen";
     pub const LIST: &str = "list";
     pub const READ: &str = "read";
     pub const CALL: &str = "call";

@@ -2,13 +2,17 @@
 //! then one event a line.
 
 mod connection;
+mod gateway;
 mod host;
+mod manifest;
 mod run;
 mod shard;
 mod view;
 
 pub use connection::*;
+pub use gateway::*;
 pub use host::*;
+pub use manifest::*;
 pub use run::*;
 pub use shard::Shard;
 pub use view::*;
@@ -63,6 +67,8 @@ pub struct Event {
 #[serde(rename_all = "kebab-case")]
 pub enum Fact {
     Run(RunFact),
+    Manifest(ManifestFact),
+    Gateway(GatewayFact),
     Connection(ConnectionFact),
     View(ViewFact),
     Host(HostFact),

@@ -2,7 +2,7 @@
 
 mod baselines;
 mod formats;
-mod pages;
+pub mod pages;
 
 use std::process::Command;
 

@@ -10,6 +10,10 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::{Folder, one_of_each_outcome, saved};
 
 async fn in_phone_browser(test: impl AsyncFnOnce(&Client)) {
+    in_browser((360, 740), test).await;
+}
+
+pub async fn in_browser((width, height): (u32, u32), test: impl AsyncFnOnce(&Client)) {
     let mut command = tokio::process::Command::new("chromedriver");
     command.arg("--port=0").stdout(Stdio::piped()).kill_on_drop(true);
     let mut driver = command.spawn().expect("chromedriver is missing: run scripts/setup");
@@ -22,7 +26,7 @@ async fn in_phone_browser(test: impl AsyncFnOnce(&Client)) {
     };
     let is_root = std::process::Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
     let args: Vec<_> = ["--headless"].into_iter().chain(is_root.then_some("--no-sandbox")).collect();
-    let phone = json!({ "deviceMetrics": { "width": 360, "height": 740, "touch": false } });
+    let phone = json!({ "deviceMetrics": { "width": width, "height": height, "touch": false } });
     let options = ("goog:chromeOptions".to_owned(), json!({ "args": args, "mobileEmulation": phone }));
     let mut builder = ClientBuilder::rustls().unwrap();
     let browser = builder

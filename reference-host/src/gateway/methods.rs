@@ -1,0 +1,110 @@
+//! The answer to each MCP request, from the App that it is meant for.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use wire::apps::{self, Audience};
+use wire::mcp::{self, List};
+use wire::text::clip;
+
+use super::uris;
+use crate::registry::{Live, Registry};
+
+const INVALID_PARAMS: i64 = -32602;
+const NO_SUCH_RESOURCE: i64 = -32002;
+
+/// An App, and its own name or URI for what was asked for.
+type Route = Result<(Arc<Live>, String), (i64, String)>;
+
+/// An object with `result` or `error`.
+pub async fn answer(registry: &Registry, method: &str, mut params: Value) -> Value {
+    let text = |key: &str| params[key].as_str().ok_or_else(|| (INVALID_PARAMS, format!("`{key}` must be a string")));
+    let (key, route) = match method {
+        "initialize" => return json!({"result": greeting(&params)}),
+        "ping" => return json!({"result": {}}),
+        "tools/call" => ("name", text("name").and_then(|name| tool(registry, name))),
+        "prompts/get" => ("name", text("name").and_then(|name| prompt(registry, name))),
+        "resources/read" => ("uri", text("uri").and_then(|uri| resource(registry, uri))),
+        _ => match mcp::LISTS.into_iter().find(|list| list.method == method) {
+            Some(_) if !params["cursor"].is_null() => ("", Err((INVALID_PARAMS, "lists have one page".to_owned()))),
+            Some(list) => return json!({"result": {list.member: merged(registry, list)}}),
+            None => ("", Err((-32601, "Method not found".to_owned()))),
+        },
+    };
+    let (app, own) = match route {
+        Ok(route) => route,
+        Err((code, message)) => return json!({"error": {"code": code, "message": message}}),
+    };
+    let asked_in_own_words = key == "uri" && params[key] == own;
+    params[key] = own.into();
+    let mut response = app.request(method, params).await;
+    if let Some(result) = response.get_mut("result").filter(|_| !asked_in_own_words) {
+        uris::rewrite_result(&app.id, result);
+    }
+    response
+}
+
+fn greeting(params: &Value) -> Value {
+    // Batches, which 2025-03-26 has, are answered too.
+    let asked = params["protocolVersion"].as_str().filter(|version| mcp::HANDSHAKE_VERSIONS.contains(version));
+    let mut capabilities = apps::client_capabilities();
+    for feature in ["tools", "resources", "prompts"] {
+        capabilities[feature] = json!({"listChanged": true});
+    }
+    let version = asked.unwrap_or(mcp::NEWEST_HANDSHAKE_VERSION);
+    json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": super::identity()})
+}
+
+fn merged(registry: &Registry, list: List) -> Vec<Value> {
+    let mut all = Vec::new();
+    for app in registry.running() {
+        for mut entry in app.list(list).iter().cloned() {
+            uris::rewrite_entry(&app.id, &mut entry);
+            if let Some(name) = entry["name"].as_str().filter(|_| [mcp::TOOLS, mcp::PROMPTS].contains(&list)) {
+                entry["name"] = format!("{}{name}", app.prefix).into();
+            }
+            all.push(entry);
+        }
+    }
+    all
+}
+
+/// A view knows only the bare name. Its host cannot find that in our list, and so cannot apply `visibility`: we do.
+fn tool(registry: &Registry, name: &str) -> Route {
+    registry.route(name).map(Ok).unwrap_or_else(|| {
+        let has = |app: &Live| {
+            let mut tools = app.list(mcp::TOOLS).iter();
+            tools.any(|tool| tool["name"] == name && apps::visible_to(tool, Audience::App)).then(|| name.to_owned())
+        };
+        sole(registry, "tool", name, INVALID_PARAMS, has)
+    })
+}
+
+fn prompt(registry: &Registry, name: &str) -> Route {
+    sole(registry, "prompt", name, INVALID_PARAMS, |app| {
+        let bare = name.strip_prefix(&app.prefix)?;
+        app.list(mcp::PROMPTS).iter().any(|prompt| prompt["name"] == bare).then(|| bare.to_owned())
+    })
+}
+
+/// A view may also ask for a resource by the URI that its own server lists.
+fn resource(registry: &Registry, uri: &str) -> Route {
+    let lists = |app: &Live, uri: &str| app.list(mcp::RESOURCES).iter().any(|entry| entry["uri"] == uri);
+    match uris::inward(uri).and_then(|(id, own)| Some((registry.live(&id)?, own))) {
+        // An App called `shop` may well have URIs that begin with `ui://shop/`.
+        Some((app, own)) if lists(&app, uri) && !lists(&app, &own) => Ok((app, uri.to_owned())),
+        Some(route) => Ok(route),
+        None => sole(registry, "resource", uri, NO_SUCH_RESOURCE, |app| lists(app, uri).then(|| uri.to_owned())),
+    }
+}
+
+/// The one App for which `own` gives an answer. To pick among several would be to guess.
+fn sole(registry: &Registry, kind: &str, asked: &str, code: i64, own: impl Fn(&Live) -> Option<String>) -> Route {
+    let mut found: Vec<_> = registry.running().into_iter().filter_map(|app| own(&app).map(|own| (app, own))).collect();
+    let asked = clip(asked, 200);
+    if found.len() > 1 {
+        let ids: Vec<_> = found.iter().take(10).map(|(app, _)| format!("`{}`", app.id)).collect();
+        return Err((code, format!("the {kind} `{asked}` is ambiguous: {} each have it", ids.join(" and "))));
+    }
+    found.pop().ok_or_else(|| (code, format!("no running App has the {kind} `{asked}`")))
+}
