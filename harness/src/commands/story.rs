@@ -63,8 +63,8 @@ async fn play(registry: &Registry, theatres: &Theatres, recorder: &Recorder) -> 
             tool.insert_str(0, &grocery.prefix);
         }
     }
-    let (survey, bare) = (survey(&dialer, &CallPolicy::default()).await?, grocery.list(wire::mcp::TOOLS).to_vec());
-    let stop = play_through(theatre, &dialer, survey, bare, &scenario).await;
+    let survey = survey(&dialer, &CallPolicy::default()).await?;
+    let stop = play_through(theatre, &dialer, survey, [], &scenario).await;
     recorder.peek(|events| events.iter().filter_map(line).for_each(|line| eprintln!("  {line}")));
     stop.map_or(Ok(()), |stop| Err(Obstacle::new(format!("the story stopped: {}", stop.message)).into()))
 }

@@ -22,6 +22,8 @@ use crate::registry::Registry;
 use crate::{Apps, Change};
 
 const SESSION: &str = "mcp-session-id";
+/// It ends the session id of a client that advertised MCP Apps, so that nothing has to be stored.
+const SHOWS_APPS: &str = "-apps";
 
 struct Endpoint {
     registry: Registry,
@@ -45,6 +47,7 @@ async fn receive(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap, body
     }
     let Ok(payload) = rpc::parse(&String::from_utf8_lossy(&body)) else { return refusal(-32700, "Parse error") };
     let (is_batch, opens) = (payload.is_array(), payload["method"] == "initialize");
+    let shows_apps = payload["params"]["capabilities"]["extensions"][wire::apps::EXTENSION].is_object();
     let messages = rpc::unbatch(payload);
     if messages.iter().any(|message| rpc::kind(message) == Kind::Other) {
         return refusal(-32600, "Invalid request");
@@ -55,7 +58,11 @@ async fn receive(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap, body
     match responses.len() {
         0 => StatusCode::ACCEPTED.into_response(),
         _ if is_batch => Json(responses).into_response(),
-        _ if opens => ([(SESSION, uuid::Uuid::new_v4().to_string())], Json(responses.pop())).into_response(),
+        _ if opens => (
+            [(SESSION, uuid::Uuid::new_v4().to_string() + if shows_apps { SHOWS_APPS } else { "" })],
+            Json(responses.pop()),
+        )
+            .into_response(),
         _ => Json(responses.pop()).into_response(),
     }
 }
@@ -77,7 +84,7 @@ impl Endpoint {
             all.insert(key(&id), Arc::downgrade(&cancelled));
         }
         let mut response = tokio::select! {
-            response = methods::answer(&self.registry, message["method"].as_str()?, params) => response,
+            response = methods::answer(&self.registry, session.ends_with(SHOWS_APPS), message["method"].as_str()?, params) => response,
             () = cancelled.notified() => crate::upstream::failure("the request was cancelled"),
         };
         (response["jsonrpc"], response["id"]) = ("2.0".into(), id);

@@ -1,5 +1,6 @@
 //! The answer to each MCP request, from the App that it is meant for.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -16,8 +17,8 @@ const NO_SUCH_RESOURCE: i64 = -32002;
 /// An App, and its own name or URI for what was asked for.
 type Route = Result<(Arc<Live>, String), (i64, String)>;
 
-/// An object with `result` or `error`.
-pub async fn answer(registry: &Registry, method: &str, mut params: Value) -> Value {
+/// An object with `result` or `error`. `shows_apps`: the client advertised MCP Apps.
+pub async fn answer(registry: &Registry, shows_apps: bool, method: &str, mut params: Value) -> Value {
     let text = |key: &str| params[key].as_str().ok_or_else(|| (INVALID_PARAMS, format!("`{key}` must be a string")));
     let (key, route) = match method {
         "initialize" => return json!({"result": greeting(&params)}),
@@ -27,6 +28,9 @@ pub async fn answer(registry: &Registry, method: &str, mut params: Value) -> Val
         "resources/read" => ("uri", text("uri").and_then(|uri| resource(registry, uri))),
         _ => match mcp::LISTS.into_iter().find(|list| list.method == method) {
             Some(_) if !params["cursor"].is_null() => ("", Err((INVALID_PARAMS, "lists have one page".to_owned()))),
+            Some(mcp::TOOLS) if shows_apps => {
+                return json!({"result": {"tools": ([merged(registry, mcp::TOOLS), aliases(registry)].concat())}});
+            }
             Some(list) => return json!({"result": {list.member: merged(registry, list)}}),
             None => ("", Err((-32601, "Method not found".to_owned()))),
         },
@@ -69,7 +73,24 @@ fn merged(registry: &Registry, list: List) -> Vec<Value> {
     all
 }
 
-/// A view knows only the bare name. Its host cannot find that in our list, and so cannot apply `visibility`: we do.
+/// Hosts refuse a view's call of a name that is not listed. So each bare name with a route is listed, for views alone.
+fn aliases(registry: &Registry) -> Vec<Value> {
+    let (running, mut holders) = (registry.running(), BTreeMap::<&str, Option<&Value>>::new());
+    let tools = running.iter().flat_map(|app| app.list(mcp::TOOLS).iter());
+    for tool in tools.filter(|tool| apps::visible_to(tool, Audience::App)) {
+        if let Some(name) = tool["name"].as_str().filter(|name| registry.route(name).is_none()) {
+            holders.entry(name).and_modify(|sole| *sole = None).or_insert(Some(tool));
+        }
+    }
+    let alias = |tool: &Value| {
+        let mut alias = tool.clone();
+        alias["_meta"] = json!({"ui": {"visibility": ["app"]}});
+        alias
+    };
+    holders.into_values().flatten().map(alias).collect()
+}
+
+/// A view knows only the bare name, which must not lead it to a tool that is for the model alone.
 fn tool(registry: &Registry, name: &str) -> Route {
     registry.route(name).map(Ok).unwrap_or_else(|| {
         let has = |app: &Live| {

@@ -13,7 +13,7 @@ use crate::runner::survey::Survey;
 use crate::runner::views::{Theatre, ViewSide};
 use crate::runner::{Player, ServerContext, ServerSide};
 
-/// Plays a scenario in a host that passes on a view's calls of the `bare` tools, which a gateway does not list.
+/// Plays a scenario in a host that passes on a view's calls of the `bare` tools, which a gateway may not list.
 pub async fn play_through(
     theatre: &Theatre,
     dialer: &crate::client::Dialer,

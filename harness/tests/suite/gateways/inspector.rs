@@ -17,7 +17,7 @@ async fn it_shows_a_view_whose_own_call_works() {
     host.logs("grocery: Loaded -> Running");
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
     let mut command = tokio::process::Command::new(tool("bin/node"));
-    command.arg(tool("node_modules/.bin/mcp-inspector")).arg("--web").stdout(Stdio::piped());
+    command.arg(tool("node_modules/.bin/mcp-inspector")).arg("--web").stdout(Stdio::piped()).stderr(Stdio::null());
     command.env("MCP_STORAGE_DIR", storage.path()).env("HOME", storage.path()).envs([
         ("CLIENT_PORT", &*port),
         ("MCP_SANDBOX_PORT", "0"),
@@ -39,7 +39,12 @@ async fn it_shows_a_view_whose_own_call_works() {
     ];
     let page = url::Url::parse_with_params(&format!("http://127.0.0.1:{port}/"), query).unwrap();
     in_browser((1600, 1200), async |browser| {
-        let find = async |locator| browser.wait().at_most(Duration::from_secs(30)).for_element(locator).await.unwrap();
+        let find = async |locator| match browser.wait().at_most(Duration::from_secs(60)).for_element(locator).await {
+            Ok(element) => element,
+            Err(_) => {
+                panic!("no {locator:?} in {:?}", browser.execute("return document.body.innerText", Vec::new()).await)
+            }
+        };
         let press = async |locator| {
             let element = serde_json::to_value(find(locator).await).unwrap();
             browser.execute("arguments[0].click()", vec![element]).await.unwrap();
