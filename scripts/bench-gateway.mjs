@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
-const [LOADS, CALLS, WARM_UP] = [5, 100, 10];
+const [LOADS, CALLS, WARM_UP] = [3, 30, 5];
 const binary = process.argv[2];
 const scratch = mkdtempSync(`${tmpdir()}/bench-gateway-`);
 const agent = new Agent({ keepAlive: true });

@@ -39,6 +39,10 @@ impl Lines {
 }
 
 pub fn root<'a>(text: &'a str, lines: &Lines) -> Result<Object<'a>, Rejection> {
+    if text.trim_start().starts_with("```") {
+        let message = "the file begins with a Markdown fence (```); keep only what is between the fences";
+        return Err(lines.reject(text.len() - text.trim_start().len(), message));
+    }
     let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
     let parsed = jsonc_parser::parse_to_ast(text, &collect, &OPTIONS).map_err(|error| {
         let at = error.range().start;

@@ -9,6 +9,7 @@
 - {finds: [fail file.parses], says: "line 2: the line has curly quotes", files: ["{\n\"id\": \"a”,\n\"command\": \"x\"}"]}
 - {finds: [fail file.parses], says: "line 2: the line has a no-break", files: ["{\n\u00A0\"id\": \"a\"}"]}
 - {finds: [fail file.parses], says: between a key and its colon, files: ['{"id" /* c */ : "a"}']}
+- {finds: [fail file.parses], says: Markdown fence, files: ["```json\n{}\n```\n"]}
 - {finds: [fail file.parses], says: empty, files: [""]}
 - {finds: [fail file.parses], files: ["[]"]}
 - {finds: [fail file.parses], files: ['{"id": "a",, "command": "x"}']}
