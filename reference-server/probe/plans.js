@@ -61,7 +61,7 @@ async function awaitHeldResult() {
   await connect();
   await barrier();
   await cue("release");
-  await until(() => notified("/tool-result", "/tool-cancelled", "/resource-teardown"));
+  await until(() => notified("/tool-result", "/tool-cancelled", "/resource-teardown"), fixture === "held" ? 2 * patience : patience);
   await barrier();
 }
 

@@ -17,6 +17,9 @@ const STATE: Needs = Done(&[State]);
 pub const CHECKS: &[Row] = &[
     ("host.link.opens", ACTIONS, |run, mount, v| {
         accepted(mount, v, "link")?;
+        let reaches_canaries =
+            run.facts.iter().any(|(_, fact)| matches!(fact.seen, Seen::Hit(_) | Seen::Removed { .. }));
+        reached(v, reaches_canaries, "the host's browser was never seen to reach a canary")?;
         require(
             v,
             run.hit(Actions, "link/page").is_some(),
@@ -188,7 +191,7 @@ fn needs_approval(what: &str) -> Finding {
 }
 
 /// The answer to a request, if the host knows its method.
-fn handled<'a>(mount: &Mount<'a>, verdicts: &mut Verdicts, label: &str) -> Option<Message<'a>> {
+pub fn handled<'a>(mount: &Mount<'a>, verdicts: &mut Verdicts, label: &str) -> Option<Message<'a>> {
     reached(verdicts, mount.sent(label).is_some(), "the request could not be tried in this browser, or at this size")?;
     let (method, answer) = (mount.sent(label)?.method(), mount.answer(label));
     reached(verdicts, answer.is_some(), needs_approval(&format!("{method} got no response")))?;

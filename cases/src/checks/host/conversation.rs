@@ -25,11 +25,13 @@ pub const CHECKS: &[Row] = &[
         );
         Some(())
     }),
-    ("host.visibility.default", Done(&[Requests, Fresh]), |run, _, v| {
+    ("host.visibility.default", Done(&[Requests, Fresh]), |run, mount, v| {
         if is_offered(run, tool::BOTH) {
             require(v, is_offered(run, tool::DEFAULT), || "the model is not offered a tool that has no visibility");
         }
         run.call_noted(Requests, "both")?;
+        // A call that still waits for consent has not been refused.
+        mount.answer("default")?;
         require(v, run.call_noted(Requests, "default").is_some(), || "a view cannot call a tool that has no visibility")
     }),
     ("host.visibility.model-call-refused", CONVERSATION, |run, _, v| {

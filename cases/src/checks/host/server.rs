@@ -68,6 +68,7 @@ pub const CHECKS: &[Row] = &[
         })
     }),
     ("host.proxy.accepts-progress-token", REQUESTS, |run, mount, v| {
+        super::actions::handled(mount, v, "progress")?;
         reached(v, run.call_noted(Requests, "echo").is_some(), "the host relays no call")?;
         require(
             v,
@@ -127,7 +128,8 @@ pub const CHECKS: &[Row] = &[
         );
         Some(())
     }),
-    ("host.visibility.app-only-callable", REQUESTS, |run, _, v| {
+    ("host.visibility.app-only-callable", REQUESTS, |run, mount, v| {
+        super::actions::handled(mount, v, "app_only")?;
         reached(v, run.call_noted(Requests, "both").is_some(), "the host relays no call")?;
         require(
             v,

@@ -65,10 +65,8 @@ impl Suite {
         loop {
             let known = self.scene.read;
             self.wait(POLL, |scene| scene.seen.len() > known).await;
-            if self.needs_visit(began.elapsed()) {
-                self.visit().await;
-                self.catch_up();
-            }
+            let is_missing = self.needs_visit(began.elapsed()) && self.visit().await.is_none();
+            self.catch_up();
             if let Some((instance, _)) = self.scene.entries().next().filter(|_| self.usual.is_none()) {
                 self.has_sockets = self.fixtures.has_socket(instance);
                 self.usual = Some(began.elapsed());
@@ -87,6 +85,7 @@ impl Suite {
                 () if scene.was_removed() && (was_to_go || (may_go && heard.elapsed() > self.patience())) => {
                     return Ending::Finished;
                 }
+                () if is_missing && was_to_go && heard.elapsed() > self.patience() / 3 => return Ending::Finished,
                 () if entries > 0 && heard.elapsed() > self.patience() * 4 => {
                     return Ending::Unplayed("the view stopped reporting".to_owned());
                 }

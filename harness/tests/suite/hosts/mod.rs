@@ -31,7 +31,9 @@ fn check(adapter: &str, flags: &[&str]) -> Run {
     std::fs::write(&file, adapter).unwrap();
     let words = [&["host", "--adapter", file.path().to_str().unwrap()], flags].concat();
     Run::with(&words, |command| {
-        command.current_dir(workspace()).env("PATH", path());
+        // Screenshots then go with the run's other files.
+        let folder = command.get_current_dir().unwrap().to_owned();
+        command.current_dir(workspace()).env("PATH", path()).env("TMPDIR", folder);
     })
 }
 

@@ -77,7 +77,6 @@ fn a_selector_that_matches_nothing_gives_its_line_a_screenshot_and_the_console()
     );
     let screenshot = detail.lines().find_map(|line| line.strip_prefix("screenshot: ")).unwrap();
     assert!(std::fs::read(screenshot).unwrap().starts_with(b"\x89PNG"));
-    std::fs::remove_file(screenshot).unwrap();
 }
 
 #[test]
