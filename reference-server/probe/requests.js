@@ -48,9 +48,9 @@ export async function askActions() {
   await cue("step", "message");
   if (succeeded(await ask("message", "ui/message", { role: "user", content: [textBlock("message")] }))) {
     await cue("await-said", mark("message"));
-  } else {
-    await ask("message-object", "ui/message", { role: "user", content: textBlock("message") });
   }
+  await cue("step", "other-messages");
+  await ask("message-object", "ui/message", { role: "user", content: textBlock("object") });
   await ask("message-malformed", "ui/message", { role: "user", content: 7 });
   if (host.capabilities.sampling) {
     await cue("step", "sampling");

@@ -46,6 +46,10 @@ pub const CHECKS: &[Row] = &[
             answer.fault("", "ui/message takes one content block, but not the array that the SDK sends")
         })
     }),
+    ("host.message.accepts-object", ACTIONS, |_, mount, v| {
+        let is_taken = handled(mount, v, "message-object")?.succeeded();
+        record(v, is_taken, "ui/message takes one block as its content", "ui/message refuses one block as its content")
+    }),
     ("host.message.adds-to-conversation", ACTIONS, |run, mount, v| {
         accepted(mount, v, "message")?;
         let text = mark("message");

@@ -64,12 +64,9 @@ fn rows() -> impl Iterator<Item = Row> {
     TABLES.iter().copied().flatten().copied()
 }
 
-/// The rows of one suite that fall to one shard. Those that share a fixture stay together.
-fn rows_of(legacy: bool, shard: Option<Shard>) -> impl Iterator<Item = Row> {
-    rows().filter(move |(_, needs, _)| {
-        let first = needs.fixtures()[0];
-        first.is_legacy() == legacy && shard.is_none_or(|shard| shard.takes(first as usize))
-    })
+/// The rows that fall to one shard. Those that share a fixture stay together.
+fn rows_of(shard: Option<Shard>) -> impl Iterator<Item = Row> {
+    rows().filter(move |(_, needs, _)| shard.is_none_or(|shard| shard.takes(needs.fixtures()[0] as usize)))
 }
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
@@ -78,8 +75,9 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
 
 /// The fixtures that the selected checks read, in the order of play. The plainest always comes first.
 pub fn fixtures(selector: &Selector, legacy: bool, shard: Option<Shard>) -> Vec<Fixture> {
-    let selected =
-        rows_of(legacy, shard).filter(|(id, ..)| catalogue::find(id).is_some_and(|row| selector.selects(row)));
+    let selected = rows_of(shard)
+        .filter(|(_, needs, _)| needs.fixtures()[0].is_legacy() == legacy)
+        .filter(|(id, ..)| catalogue::find(id).is_some_and(|row| selector.selects(row)));
     let needed = selected.flat_map(|(_, needs, _)| [needs.fixtures(), &[Fixture::first(legacy)]].concat());
     needed.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
@@ -87,9 +85,13 @@ pub fn fixtures(selector: &Selector, legacy: bool, shard: Option<Shard>) -> Vec<
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     let Some(mut run) = Run::of(transcript) else { return Vec::new() };
     let mut results = Vec::new();
-    for (id, needs, check) in rows_of(run.setting.legacy, transcript.header.selection.shard) {
+    for (id, needs, check) in rows_of(transcript.header.selection.shard) {
         let mount = run.mount(needs.fixtures()[0]);
         let own = verdict::collect(id, "host", |verdicts| {
+            if mount.fixture.is_legacy() != run.setting.legacy {
+                let flag = if run.setting.legacy { "without" } else { "with" };
+                return verdicts.not_applicable(format!("this is judged only {flag} --legacy"));
+            }
             let is_ready = match needs {
                 Needs::Tried(_) => mount.ending.is_some(),
                 Needs::Shown(_) => mount.is_shown(),

@@ -292,6 +292,7 @@ export const batches = {
   ],
   "restless conversation": [
     { warns: "model-context.no-follow-up", notes: { "model-context.defer": "at once" }, only: "conversation", toView: { "model-context": (_, page) => void page.act({ chat: "The view changed." }) } },
+    { notes: { "message.accepts-object": "refuses" }, fromView: { "ui/message": ({ params }) => void (params.content.type && (params.content = 7)) } },
     { notes: { "app-tools.may-use": "not offered" }, fromView: { initialize: ({ params }) => void delete params.appCapabilities.tools } },
     {
       notes: { "message.consent": "waits" },

@@ -20,7 +20,8 @@ fn verdicts(#[case] name: &str, #[case] folder: &str, #[case] flag: Option<&str>
     let findings = run.report.results.iter().filter(|result| result.outcome.is_finding());
     let lines: String = findings.map(|result| format!("{} {}\n", result.outcome.name(), result.id)).collect();
     let passed = run.report.count(Outcome::Pass);
-    insta::assert_snapshot!(name, format!("exit {}, {passed} passed, {:?}\n{lines}", run.code, run.report.obstacles));
+    let verdicts = format!("exit {}, {passed} passed, {:?}\n{lines}", run.code, run.report.obstacles);
+    insta::assert_snapshot!(name, verdicts);
 }
 
 /// A link that opens the view with no click reaches a path in the Inspector that loses the call's input.

@@ -85,7 +85,12 @@ fn a_host_that_shows_nothing_stops_the_run_with_the_likely_cause() {
         command.env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
     });
     assert!(run.code == 3 && run.output.contains("never contacted the server"), "{}", run.output);
-    assert_eq!(run.report.count(Outcome::NotExercised), run.report.results.len());
+    assert!(
+        run.report
+            .results
+            .iter()
+            .all(|result| [Outcome::NotExercised, Outcome::NotApplicable].contains(&result.outcome))
+    );
 }
 
 #[test]
