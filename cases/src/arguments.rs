@@ -35,6 +35,15 @@ fn quoted_flag(value: &str) -> String {
     }
 }
 
+/// The plainest value for `schema`, which is part of `root`.
+pub(crate) fn value_for(root: &Value, schema: &Value) -> Value {
+    Generator { root, budget: BUDGET }.value(schema, 1)
+}
+
+pub(crate) fn flattened(root: &Value, schema: &Value) -> Value {
+    Generator { root, budget: BUDGET }.flatten(schema, 0)
+}
+
 struct Generator<'a> {
     root: &'a Value,
     budget: usize,
@@ -99,7 +108,7 @@ impl Generator<'_> {
     }
 }
 
-fn kind(schema: &Value) -> &str {
+pub(crate) fn kind(schema: &Value) -> &str {
     let listed = schema["type"].as_array().into_iter().flatten().filter_map(Value::as_str).find(|kind| *kind != "null");
     let implied = [("properties", "object"), ("required", "object"), ("items", "array"), ("minimum", "number")];
     let implied = implied.into_iter().find(|(keyword, _)| schema.get(keyword).is_some()).map(|(_, kind)| kind);

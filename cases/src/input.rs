@@ -63,3 +63,13 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let scored = candidates.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
+
+/// `value` on one line. JSON is YAML, once the characters that only YAML forbids are escaped too.
+pub fn to_yaml(value: &serde_json::Value) -> String {
+    let is_special = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}');
+    value
+        .to_string()
+        .chars()
+        .map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() })
+        .collect()
+}

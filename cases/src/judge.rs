@@ -13,14 +13,21 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
     let header = &transcript.header;
     let selector = Selector::new(&header.selection)?;
     let mut results = merge_revisions(crate::redact::restore(transcript, checks::run(transcript)));
+    let (mut seed, mut cases) = (None, None);
+    for fact in transcript.run_facts() {
+        if let RunFact::Fuzzed { seed: own, cases: count, results: found } = fact {
+            (seed, cases) = (Some(*own), Some(*count));
+            results.extend(found.iter().filter_map(|result| serde_json::from_value(result.clone()).ok()));
+        }
+    }
     let revisions: BTreeSet<_> = results.iter().flat_map(|result| result.revisions.iter().cloned()).collect();
     let by_user = |fact: &Fact| matches!(fact, Fact::View(ViewFact::Mounted(mounted)) if !mounted.built_in);
     let maturity = crate::maturity::assess(&results, transcript.events.iter().any(|event| by_user(&event.fact)));
     results.retain(|result| catalogue::find(&result.id).is_some_and(|requirement| selector.selects(requirement)));
     results.sort_by(|a, b| (&a.id, &a.subject, a.outcome).cmp(&(&b.id, &b.subject, b.outcome)));
     for result in results.iter_mut().filter(|result| result.outcome.is_finding()) {
-        let words = header.rerun.iter().map(String::as_str).chain(["--only", &result.id]);
-        result.rerun = rerun_command(words.collect());
+        let scenario = result.scenario.iter().flat_map(|path| ["--scenario", path]);
+        result.rerun = rerun_command(&header.rerun, scenario.chain(["--only", &result.id]));
     }
     let mut obstacles: Vec<_> = transcript
         .run_facts()
@@ -46,18 +53,17 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         baseline: None,
         deny_warnings: header.selection.deny_warnings,
         obstacles,
-        maturity,
+        maturity: maturity.filter(|_| seed.is_none()),
+        seed,
+        cases,
         results,
     })
 }
 
-/// Quotes the words for a shell, with the last two moved ahead of any `--`, after which they would
-/// belong to the server's command.
-fn rerun_command(mut words: Vec<&str>) -> Option<String> {
-    if let Some(dashes) = words.iter().position(|word| *word == "--") {
-        words[dashes..].rotate_right(2);
-    }
-    shlex::try_join(words).ok()
+/// Quotes the words for a shell, with `flags` ahead of any `--`, after which they would belong to the server's command.
+fn rerun_command<'a>(words: &'a [String], flags: impl Iterator<Item = &'a str>) -> Option<String> {
+    let (ours, command) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    shlex::try_join(ours.iter().map(String::as_str).chain(flags).chain(command.iter().map(String::as_str))).ok()
 }
 
 /// One cause gives one finding: the same outcome in both eras becomes one result that names both,

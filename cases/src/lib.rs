@@ -6,6 +6,7 @@ pub mod baseline;
 pub mod catalogue;
 pub mod checks;
 pub mod evidence;
+pub mod fuzz;
 pub mod input;
 mod judge;
 mod maturity;

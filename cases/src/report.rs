@@ -21,6 +21,12 @@ pub struct Report {
     /// When the run began, in RFC 3339.
     pub started: String,
     pub seconds: f64,
+    /// Of a fuzz run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// How many cases a fuzz run sent and judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cases: Option<u64>,
     /// The core revisions that the server was judged at.
     pub revisions: Vec<String>,
     pub deny_warnings: bool,
@@ -59,6 +65,9 @@ pub struct CheckResult {
     /// A link to the rule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spec: Option<String>,
+    /// For a fuzzer's finding, the path of the scenario that shows it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
     /// The shell command that judges only this id again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,

@@ -127,6 +127,7 @@ impl<'a> Verdicts<'a> {
             help: finding.help.or(fix),
             blocked_by: None,
             spec: outcome.is_finding().then(|| requirement.link()).flatten(),
+            scenario: None,
             rerun: None,
             excused: None,
         });

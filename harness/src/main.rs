@@ -3,6 +3,7 @@
 mod browser;
 mod client;
 mod commands;
+mod fuzz;
 mod gate;
 mod output;
 mod process;
@@ -27,6 +28,8 @@ struct Cli {
 enum Command {
     /// Check a server, and its views in a real browser
     Server(Box<commands::server::Args>),
+    /// Send awkward input for a long time, and save each finding as a small scenario
+    Fuzz(Box<commands::fuzz::Args>),
     /// Look at a server, and write a project file for it
     Init(Box<commands::init::Args>),
     /// Check a host, by showing it views that probe it
@@ -93,6 +96,7 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Manifest(args) => commands::manifest::run(*args).await,
         Command::Demo(args) => commands::demo::run(*args).await,
         Command::Doctor(args) => commands::doctor::run(args).await,
+        Command::Fuzz(args) => commands::fuzz::run(*args).await,
         Command::Init(args) => commands::init::run(*args).await,
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),

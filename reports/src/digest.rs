@@ -46,6 +46,9 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
     if report.deny_warnings && report.count(Outcome::Warn) > 0 {
         facts.push(("gate", "warnings fail this run (--deny-warnings)".to_owned()));
     }
+    if let Some((seed, cases)) = report.seed.zip(report.cases) {
+        facts.push(("fuzzed", format!("{} with --seed {seed}", count(cases as usize, "case"))));
+    }
     if let Some(shard) = report.shard {
         facts.push(("shard", shard.to_string()));
     }

@@ -123,6 +123,18 @@ pub fn built_in(files: &[(&str, &str)]) -> Vec<Scenario> {
     files.iter().flat_map(|(path, text)| load(path, text).unwrap_or_else(|error| panic!("{error}"))).collect()
 }
 
+/// A step as one line of a scenario file, without the members that have their defaults.
+pub fn to_yaml(step: &Step) -> String {
+    let mut value = serde_json::to_value(step).unwrap_or_default();
+    let bodies = value.as_object_mut().into_iter().flat_map(|step| step.values_mut());
+    for body in bodies.filter_map(|body| body.as_object_mut()) {
+        body.retain(|key, member| {
+            !(member.is_null() || *member == false || (key == "headers" && *member == serde_json::json!({})))
+        });
+    }
+    input::to_yaml(&value)
+}
+
 /// The JSON Schema that editors use for scenario files.
 pub fn json_schema() -> serde_json::Value {
     schemars::schema_for!(Document).to_value()

@@ -106,6 +106,11 @@ impl Connection {
         }
     }
 
+    /// For the exchanges that begin from now on.
+    pub fn set_timeout(&self, timeout: std::time::Duration) {
+        *lock(&self.shared.link.timeout) = timeout;
+    }
+
     pub fn is_closed(&self) -> bool {
         self.shared.link.is_closed()
     }

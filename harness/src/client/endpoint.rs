@@ -31,7 +31,7 @@ impl Endpoint {
         Self { url, headers, roots, oauth: OnceLock::new(), clients: Default::default() }
     }
 
-    fn is_loopback(&self) -> bool {
+    pub fn is_loopback(&self) -> bool {
         match self.url.host() {
             Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
             Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),

@@ -33,7 +33,7 @@ impl Failure {
 pub type Awaited = oneshot::Receiver<Result<Value, Failure>>;
 
 pub struct Link {
-    pub timeout: Duration,
+    pub timeout: Mutex<Duration>,
     observer: Observer,
     recorder: Recorder,
     state: Mutex<State>,
@@ -61,7 +61,7 @@ pub struct Arrival {
 impl Link {
     pub fn new(recorder: &Recorder, timeout: Duration) -> Self {
         Self {
-            timeout,
+            timeout: Mutex::new(timeout),
             observer: recorder.observer("connection"),
             recorder: recorder.clone(),
             state: Mutex::default(),
@@ -88,8 +88,9 @@ impl Link {
         exchange: u64,
         work: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Obstacle> {
-        let outcome = tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| {
-            let message = format!("the server did not answer within {}", humantime::format_duration(self.timeout));
+        let limit = *lock(&self.timeout);
+        let outcome = tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+            let message = format!("the server did not answer within {}", humantime::format_duration(limit));
             Err(Failure(End::Expired, Obstacle::new(message).help("if it is only slow, raise --timeout")))
         });
         outcome.map_err(|Failure(end, obstacle)| {

@@ -148,7 +148,8 @@ impl Process {
         if !self.link.is_closed() {
             self.link.record(ConnectionFact::HungUp);
             let _ = self.input.send(None);
-            let _ = timeout(self.link.timeout.min(5 * GRACE), self.gone.cancelled()).await;
+            let limit = lock(&self.link.timeout).min(5 * GRACE);
+            let _ = timeout(limit, self.gone.cancelled()).await;
         }
     }
 

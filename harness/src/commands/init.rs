@@ -5,6 +5,7 @@ use std::io::Write as _;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use cases::input::to_yaml;
 use serde_json::{Value, json};
 use wire::transcript::Obstacle;
 use wire::{apps, mcp};
@@ -62,18 +63,6 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     Ok(0)
 }
 
-/// JSON is YAML, once the control characters that only YAML forbids are escaped too.
-fn scalar(value: &Value) -> String {
-    let escaped = |c: char| {
-        if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}') {
-            format!("\\u{:04x}", c as u32)
-        } else {
-            c.to_string()
-        }
-    };
-    value.to_string().chars().map(escaped).collect()
-}
-
 fn settings(target: &TargetArgs) -> String {
     let settings = json!({
         "url": target.url, "command": target.command, "config": target.config, "name": target.name,
@@ -83,7 +72,7 @@ fn settings(target: &TargetArgs) -> String {
     });
     let given =
         settings.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != json!([]));
-    given.map(|(key, value)| format!("{key}: {}\n", scalar(value))).collect()
+    given.map(|(key, value)| format!("{key}: {}\n", to_yaml(value))).collect()
 }
 
 /// Read-only tools are called anyway, so theirs are the only lines that start out active.
@@ -95,9 +84,9 @@ fn calls(tools: &[Value]) -> Result<String, std::fmt::Error> {
     // With no linked view, any tool may be one that embeds a legacy view.
     for tool in if for_apps.is_empty() { tools.iter().collect() } else { for_apps } {
         let mark = if mcp::is_read_only(tool) { "" } else { "# " };
-        let (name, arguments) = (scalar(&tool["name"]), cases::arguments::generate(tool));
+        let (name, arguments) = (to_yaml(&tool["name"]), cases::arguments::generate(tool));
         match apps::visible_to(tool, apps::Audience::Model) && arguments != json!({}) {
-            true => writeln!(text, "  {mark}- {{tool: {name}, arguments: {}}}", scalar(&arguments))?,
+            true => writeln!(text, "  {mark}- {{tool: {name}, arguments: {}}}", to_yaml(&arguments))?,
             false => writeln!(text, "  {mark}- {{tool: {name}}}")?,
         }
     }

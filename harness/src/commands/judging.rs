@@ -13,7 +13,13 @@ use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
 /// Flags that a rerun of one finding leaves out, with their values.
-const NOT_REPEATED: [&str; 11] = [
+const NOT_REPEATED: [&str; 17] = [
+    "--max-findings",
+    "--seed",
+    "--cases",
+    "--time",
+    "--fuzz-tool",
+    "--findings",
     "--shard",
     "--json",
     "--junit",

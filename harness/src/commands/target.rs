@@ -195,6 +195,10 @@ impl Target {
         }
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.endpoint.as_ref().is_some_and(|endpoint| !endpoint.is_loopback())
+    }
+
     pub fn address(&self) -> Address {
         self.endpoint.clone().map_or_else(|| Address::Stdio(self.launch.clone()), Address::Http)
     }

@@ -45,7 +45,10 @@ impl<'a> Player<'a> {
     async fn call(&mut self, call: Call) -> Result<(), Stop> {
         let (tool, arguments) = self.server.plan(call)?;
         let params = json!({"name": tool["name"], "arguments": arguments});
-        self.last = self.server.connection.request("tools/call", params).await?;
+        let was_open = !self.server.connection.is_closed();
+        let answer = self.server.connection.request("tools/call", params).await;
+        self.last =
+            answer.map_err(|obstacle| if was_open { Stop::Unmet(obstacle.message) } else { obstacle.into() })?;
         if let Some(view) = &mut self.view {
             view.remember(ViewCall { tool: tool.clone(), arguments, result: self.last.get("result").cloned() });
         }

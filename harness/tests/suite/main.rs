@@ -1,5 +1,6 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
+mod fuzzing;
 mod garbled;
 mod gateways;
 mod hosts;

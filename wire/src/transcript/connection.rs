@@ -118,4 +118,8 @@ pub mod label {
     pub const ANSWER: &str = "answer";
     /// A plain request that shows whether the server still answers.
     pub const BARRIER: &str = "barrier";
+    /// A well-formed request from the fuzzer, which is owed an answer.
+    pub const FUZZ: &str = "fuzz";
+    /// Anything else from the fuzzer, which may be ignored.
+    pub const GARBAGE: &str = "garbage";
 }

@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 pub enum RunFact {
     Obstacle(Obstacle),
+    /// A fuzz run's results, as its traffic is too much to keep. Each finding names a scenario that shows it again.
+    Fuzzed {
+        seed: u64,
+        cases: u64,
+        results: Vec<serde_json::Value>,
+    },
     /// Views were not opened, and what would open them.
     NoBrowser {
         reason: String,

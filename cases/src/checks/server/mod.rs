@@ -20,6 +20,7 @@ pub mod spot;
 mod sse;
 mod stateless;
 mod stdio;
+mod survival;
 mod tools;
 pub mod traffic;
 mod views;
@@ -57,6 +58,7 @@ const TABLES: &[(&[Transport], &[Check])] = &[
     (ANY, resources::CHECKS),
     (ANY, stateless::CHECKS),
     (ANY, cache::CHECKS),
+    (ANY, survival::CHECKS),
     (ANY, legacy::CHECKS),
     (ANY, profiles::CHECKS),
     (&[Stdio], stdio::CHECKS),
@@ -82,6 +84,9 @@ const ABSORBS: &[(&str, &str)] = &[
     ("server.tools.input-schema", "server.tools.schema-valid"),
     ("server.pagination.stable", "server.tools.name-unique"),
     ("server.stdio.one-line", "server.stdio.stdout-pure"),
+    ("server.stdio.one-line", "server.works.survives-input"),
+    ("server.stdio.stdout-pure", "server.works.survives-input"),
+    ("server.rpc.envelope", "server.works.survives-input"),
     ("server.stdio.one-line", "server.rpc.answers-requests"),
     ("server.rpc.envelope", "server.rpc.answers-requests"),
     ("server.http.response-type", "server.rpc.envelope"),
@@ -96,11 +101,16 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+    run_chosen(transcript, |_| true)
+}
+
+/// Runs only the checks whose ids `chosen` accepts.
+pub fn run_chosen(transcript: &Transcript, chosen: impl Fn(&str) -> bool) -> Vec<CheckResult> {
     let sessions = traffic::sessions(transcript);
     let mut servers = model::servers(&sessions, &transcript.header.target);
     let browserless = transcript.run_facts().any(|fact| matches!(fact, RunFact::NoBrowser { .. }));
     servers.iter_mut().for_each(|server| server.browserless = browserless);
-    let mut results: Vec<_> = servers.iter().flat_map(judge).collect();
+    let mut results: Vec<_> = servers.iter().flat_map(|server| judge(server, &chosen)).collect();
     if servers.is_empty() {
         // Faults of framing can keep a server from being reached at all, and are then the cause to report.
         results.extend(collect("server.stdio.one-line", SERVER, |v| stdio::split_messages(&sessions, v)));
@@ -112,10 +122,10 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     results
 }
 
-fn judge(server: &Server) -> Vec<CheckResult> {
+fn judge(server: &Server, chosen: impl Fn(&str) -> bool) -> Vec<CheckResult> {
     let mut results = Vec::new();
     for (transports, checks) in TABLES {
-        for (id, check) in *checks {
+        for (id, check) in checks.iter().filter(|(id, _)| chosen(id)) {
             results.extend(collect(id, SERVER, |verdicts| match catalogue::find(id) {
                 _ if !transports.contains(&server.transport) => {
                     verdicts.not_applicable("it is about another transport")

@@ -298,5 +298,8 @@ fn calls<'a>(sessions: &[&'a Session<'a>], tools: &[Spot<'a>]) -> Vec<ToolCall<'
         let result = Some(exchange.result().about(&format!("tool {name}"))).filter(|result| mcp::is_complete(result));
         Some(ToolCall { tool: (*by_name.get(name)?).clone(), exchange, result })
     };
-    exchanges.filter(|e| e.method() == "tools/call" && [label::CALL, ""].contains(&e.probe)).filter_map(call).collect()
+    exchanges
+        .filter(|e| e.method() == "tools/call" && [label::CALL, label::FUZZ, ""].contains(&e.probe))
+        .filter_map(call)
+        .collect()
 }

@@ -34,7 +34,9 @@ pub const CHECKS: &[Check] = &[
 pub fn is_plain_request(exchange: &Exchange) -> bool {
     let survey = [label::LIST, label::READ, label::CALL, "list-again", "list-swapped"];
     let probes = ["unknown-method", "unknown-tool", "missing-resource", "invalid-cursor"];
-    survey.contains(&exchange.probe) || probes.contains(&exchange.probe)
+    // What a view or a scenario asks for has no label.
+    let is_use = exchange.probe.is_empty() && ["tools/call", "resources/read"].contains(&exchange.method());
+    survey.contains(&exchange.probe) || probes.contains(&exchange.probe) || exchange.probe == label::FUZZ || is_use
 }
 
 /// The sign that the server exited or stopped answering after `exchange`.
@@ -110,14 +112,13 @@ fn answers_requests(server: &Server, verdicts: &mut Verdicts) {
         let name = exchange.name();
         match (exchange.fate(), exchange.responses.len()) {
             _ if never_ran => {}
+            (Fate::Lost(_), _) if exchange.probe == label::FUZZ => {}
             (Fate::Lost(_), _) if exchange.method() == "tools/call" && exchange.end == Some(&End::Expired) => {
                 verdicts.not_exercised(Finding::new(format!("{name} outlasted the timeout")).help("raise --timeout"));
             }
             (Fate::Lost(why), _) => {
                 let finding = exchange.finding(format!("{name} was not answered: {why}"), "a response");
-                let stderr =
-                    session.stderr.filter(|_| session.exited).map(|text| Evidence::text("stderr", last_part(text)));
-                verdicts.violated(stderr.into_iter().fold(finding, Finding::evidence));
+                verdicts.violated(last_words(session).into_iter().fold(finding, Finding::evidence));
             }
             (Fate::Inconclusive(_), _) | (_, 0) => {}
             (_, 1) if members == 1 => verdicts.pass(),
@@ -133,8 +134,15 @@ fn answers_requests(server: &Server, verdicts: &mut Verdicts) {
     }
 }
 
-fn last_part(stderr: &str) -> &str {
-    &stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(300))..]
+/// What a server that exited said on stderr: from its last error on, or else the end.
+pub fn last_words(session: &Session) -> Option<Evidence> {
+    let stderr = session.stderr.filter(|_| session.exited)?;
+    let error = ["Error: ", "panicked at"].iter().filter_map(|mark| stderr.rfind(mark)).max();
+    let line_start = error.map(|at| stderr[..at].rfind('\n').map_or(0, |end| end + 1));
+    Some(Evidence::text(
+        "stderr",
+        &stderr[line_start.unwrap_or(stderr.ceil_char_boundary(stderr.len().saturating_sub(300)))..],
+    ))
 }
 
 fn unknown_method(server: &Server, verdicts: &mut Verdicts) {

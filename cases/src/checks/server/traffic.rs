@@ -167,6 +167,10 @@ impl<'t> Session<'t> {
                 }
             }
         }
+        // The fuzzer's garbage is rightly refused under a null id, or under what a parser made of its own.
+        if self.exchanges.iter().any(|exchange| exchange.probe == label::GARBAGE) {
+            strays.retain(|(_, message)| message.get("error").is_none());
+        }
         let unanswered = |exchange: &&mut Exchange| exchange.responses.is_empty() && exchange.probe != label::ANSWER;
         let mut open: Vec<_> = self.exchanges.iter_mut().filter(unanswered).collect();
         for (event, message) in strays {
