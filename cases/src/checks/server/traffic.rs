@@ -167,9 +167,10 @@ impl<'t> Session<'t> {
                 }
             }
         }
-        // The fuzzer's garbage is rightly refused under a null id, or under what a parser made of its own.
+        // The fuzzer's garbage may be refused under a null id, or answered under an id as odd as its own.
         if self.exchanges.iter().any(|exchange| exchange.probe == label::GARBAGE) {
-            strays.retain(|(_, message)| message.get("error").is_none());
+            let has_legal_id = |message: &Value| message["id"].is_string() || message["id"].is_i64();
+            strays.retain(|(_, message)| message.get("error").is_none() && has_legal_id(message));
         }
         let unanswered = |exchange: &&mut Exchange| exchange.responses.is_empty() && exchange.probe != label::ANSWER;
         let mut open: Vec<_> = self.exchanges.iter_mut().filter(unanswered).collect();

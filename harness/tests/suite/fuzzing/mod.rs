@@ -49,8 +49,11 @@ fn each_planted_bug_is_found_shrunk_and_shown_again_by_its_scenario() {
                     .concat(),
             )
         };
-        let found =
-            fuzz(&["--seed", seed, "--time", "60s", "--timeout", "1s", "--max-findings", "1"], &planted(bug), |_| {});
+        let found = fuzz(
+            &["--seed", seed, "--cases", "100000", "--timeout", "1s", "--max-findings", "1"],
+            &planted(bug),
+            |_| {},
+        );
         let finding = found.report.results.iter().find(|result| result.id == *id && result.outcome.is_finding());
         let Some(scenario) = finding.and_then(|finding| finding.scenario.as_ref()).filter(|_| found.code == 1) else {
             return complain("not found", &found);

@@ -1,5 +1,8 @@
 //! The manual stays true: its generated pages are current, and its commands run.
 
+#[cfg(unix)]
+mod commands;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::process::Command;
