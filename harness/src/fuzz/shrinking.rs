@@ -86,7 +86,9 @@ pub async fn shrink(
 ) -> Result<Option<(Vec<Step>, CheckResult)>, Obstacle> {
     let mut search = Search { rig, era, steps: Vec::new(), found: found.clone(), trials: 0 };
     let nearby = &sent[sent.len().saturating_sub(NEARBY)..];
-    if !search.keeps(nearby.to_vec()).await? && !(nearby.len() < sent.len() && search.keeps(sent.to_vec()).await?) {
+    let is_confirmed =
+        search.keeps(nearby.to_vec()).await? || (nearby.len() < sent.len() && search.keeps(sent.to_vec()).await?);
+    if !is_confirmed {
         return Ok(None);
     }
     search.drop_steps().await?;
