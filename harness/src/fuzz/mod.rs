@@ -60,7 +60,7 @@ impl Campaign {
         let mut batches = SHORTEST_SESSION;
         for turn in 0.. {
             let left = self.most_cases.map_or(u64::MAX, |most| most - self.cases);
-            if left == 0 || self.findings.len() >= self.most_findings || rig.is_stopping() {
+            if left == 0 || self.findings.len() >= self.most_findings || (turn > 0 && rig.is_stopping()) {
                 break;
             }
             let at = turn % sources.len();

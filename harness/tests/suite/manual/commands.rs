@@ -42,7 +42,7 @@ fn furnish(server: &Scripted) {
     write("server.js", &script);
     write("dist/index.js", &script);
     write("bin/npm", &format!("#!/bin/sh\nexec {}", command.join(" ")));
-    write("bin/my-gateway", "#!/bin/sh\nexec fastmcp run \"$@\"");
+    write("bin/my-gateway", "#!/bin/sh\ncp \"$1\" servers.json && exec fastmcp run servers.json");
     write("gateway.yaml", r#"{"mcpServers": {"alpha": {"url": "{alpha_url}"}, "beta": {"url": "{beta_url}"}}}"#);
     write(".vscode/mcp.json", r#"{"servers": {"weather": {"command": "node", "args": ["server.js"]}}}"#);
     write(
