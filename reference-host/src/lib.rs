@@ -15,10 +15,9 @@ mod page;
 mod process;
 pub mod registry;
 mod sandbox;
-mod servers;
 mod session;
 mod stage;
-pub mod upstream;
+mod upstream;
 
 pub use apps::{App, Apps, Change};
 pub use bridge::{Bridge, Effect};
@@ -27,5 +26,4 @@ pub use host::Host;
 pub use legacy::{LegacyBridge, legacy_document};
 pub use model::Model;
 pub use process::ProcessTree;
-pub use servers::Servers;
 pub use stage::Stage;
