@@ -9,7 +9,7 @@ use crate::report::{CheckResult, FORMAT, MaturityLevel, Outcome, Report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
-    #[error("it is not a report written by --json: {0}")]
+    #[error("it is not a report written by --json")]
     Malformed(#[from] serde_json::Error),
     #[error("it has format {0}, and this version reads format {FORMAT}: upgrade mcp-apps-test")]
     Newer(u32),

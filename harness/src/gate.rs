@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use cases::Report;
 use cases::baseline::Baseline;
 
-use crate::commands::judging::read_text;
+use crate::files::read_text;
 use crate::output;
 
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -3,6 +3,7 @@
 mod browser;
 mod client;
 mod commands;
+mod files;
 mod fuzz;
 mod gate;
 mod output;

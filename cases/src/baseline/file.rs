@@ -8,7 +8,7 @@ use serde_saphyr::Spanned;
 
 use super::{Baseline, Expected};
 use crate::catalogue;
-use crate::input::{InputError, from_yaml, nearest};
+use crate::input::{InputError, from_generated_yaml, nearest};
 
 const FORMAT: u32 = 1;
 
@@ -30,7 +30,8 @@ struct Document {
 impl Baseline {
     pub fn parse(path: &str, text: &str) -> Result<Self, InputError> {
         let refuse = |line, message| Err(InputError::at(path, text, line, message));
-        let mut formats = from_yaml::<Versioned>(path, text)?.into_iter().filter_map(|document| document.format);
+        let mut formats =
+            from_generated_yaml::<Versioned>(path, text)?.into_iter().filter_map(|document| document.format);
         if let Some(Spanned { value, referenced, .. }) = formats.find(|format| format.value > FORMAT) {
             let message =
                 format!("it has format {value}, and this version reads format {FORMAT}: upgrade mcp-apps-test");
@@ -38,7 +39,7 @@ impl Baseline {
         }
 
         let mut baseline = Self::default();
-        for document in from_yaml::<Document>(path, text)? {
+        for document in from_generated_yaml::<Document>(path, text)? {
             baseline.version = document.catalogue;
             baseline.checks.extend(document.checks);
             for Spanned { value: entry, referenced, .. } in document.expected.unwrap_or_default() {

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -13,17 +16,22 @@ use wire::text::clip;
 #[serde(deny_unknown_fields)]
 pub struct Expect {
     /// Wait until the view shows this text.
+    #[serde(default, deserialize_with = "null_is_a_slip", skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// Wait until the view sends a bridge message with this method.
+    #[serde(default, deserialize_with = "null_is_a_slip", skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// Wait until the view calls this tool. Naming it here permits the call.
+    #[serde(default, deserialize_with = "null_is_a_slip", skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
     /// A JSONPath into the JSON-RPC message, which has to select something.
+    #[serde(default, deserialize_with = "null_is_a_slip", skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// The value at `path`.
     #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
     pub equals: Option<Value>,
     /// Text within the value at `path`.
+    #[serde(default, deserialize_with = "null_is_a_slip", skip_serializing_if = "Option::is_none")]
     pub contains: Option<String>,
     /// Require that `path` selects nothing, or wait until `text` is gone.
     #[serde(default)]
@@ -34,7 +42,28 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
     Value::deserialize(deserializer).map(Some)
 }
 
+/// A condition that was left empty would hold for anything.
+fn null_is_a_slip<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    String::deserialize(deserializer).map(Some)
+}
+
+/// The parser takes twice as long for each level.
+const DEEPEST_PATH: usize = 8;
+
+fn nesting(path: &str) -> usize {
+    static TEXTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"'(\\.|[^'\\])*'|"(\\.|[^"\\])*""#).expect("it is valid"));
+    let step = |depth: &mut usize, character| {
+        *depth = (*depth + usize::from("[(".contains(character))).saturating_sub("])".contains(character).into());
+        Some(*depth)
+    };
+    TEXTS.replace_all(path, "").chars().scan(0, step).max().unwrap_or(0)
+}
+
 pub(crate) fn parse_path(path: &str) -> Result<JsonPath, String> {
+    if nesting(path) > DEEPEST_PATH {
+        return Err(format!("a JSONPath may be nested {DEEPEST_PATH} deep"));
+    }
     JsonPath::parse(path).map_err(|error| format!("`{path}` is not a JSONPath such as $.result.content: {error}"))
 }
 

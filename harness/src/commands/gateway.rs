@@ -10,7 +10,7 @@ use cases::selection::Selector;
 use reference_host::gateway::TOKEN_VARIABLE;
 use wire::transcript::{Fact, GatewayFact, Obstacle, RunFact, Selection};
 
-use super::judging::{self, Judging, read_text};
+use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
@@ -164,7 +164,7 @@ impl Run<'_> {
         };
         let config = match &args.template {
             Some(path) => {
-                let text = fill(read_text(path)?.trim_start_matches('\u{feff}'));
+                let text = fill(&crate::files::read_text(path)?);
                 if let Some(line) = text.lines().position(|line| line.contains("{alpha_") || line.contains("{beta_")) {
                     bail!(
                         "{}:{}: _url needs --upstream http, and _command and _args need stdio",

@@ -86,7 +86,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 impl Args {
     fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
         Ok(match (&self.adapter, &self.open) {
-            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &judging::read_text(path)?)?),
+            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &crate::files::read_text(path)?)?),
             (_, Some(url)) => Some(Adapter::of_url(url).map_err(|why| anyhow!("--open: {why}"))?),
             _ => None,
         })

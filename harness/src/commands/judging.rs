@@ -9,6 +9,7 @@ use cases::selection::Selector;
 use wire::Transcript;
 use wire::transcript::{Header, Selection, Shard};
 
+use crate::files::read_text;
 use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
@@ -112,15 +113,6 @@ pub fn header(target: String, selection: Selection) -> Header {
     crate::secrets::hide_headers(&mut rerun);
     let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     Header { version: env!("CARGO_PKG_VERSION").to_owned(), target, started, rerun, selection }
-}
-
-pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid.iter().filter(|byte| **byte == b'\n').count();
-        anyhow::anyhow!("{}:{line}: the file is not UTF-8; save it as UTF-8", path.display())
-    })
 }
 
 /// The scenarios in these files, and in the `.yaml` and `.yml` files under these folders.

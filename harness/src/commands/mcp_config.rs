@@ -7,9 +7,11 @@ use anyhow::{Context, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::judging::read_text;
+use crate::files::read_text;
 
-/// The members that we use. Clients add others of their own.
+/// Clients add other members, whose `${…}` are not ours to fill.
+const USED: [&str; 9] = ["url", "serverUrl", "httpUrl", "headers", "command", "args", "env", "cwd", "envFile"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Entry {
@@ -25,8 +27,7 @@ pub struct Entry {
 
 pub fn read(path: &Path, name: Option<&str>) -> anyhow::Result<Entry> {
     let (text, shown) = (read_text(path)?, path.display());
-    let document: Value = jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default())
-        .with_context(|| format!("{shown} is not JSON"))?;
+    let document = wire::manifest::read_object(&text).with_context(|| format!("cannot read {shown}"))?;
     let tables = [&document["mcpServers"], &document["servers"], &document["mcp"]["servers"]];
     let servers = tables.into_iter().find_map(|table| table.as_object().filter(|table| !table.is_empty()));
     let servers = servers.with_context(|| format!("{shown} has no server under `mcpServers` or `servers`"))?;
@@ -39,7 +40,9 @@ pub fn read(path: &Path, name: Option<&str>) -> anyhow::Result<Entry> {
     // `.vscode/mcp.json` and `.cursor/mcp.json` lie one level below their workspace.
     let is_nested = folder.ends_with(".vscode") || folder.ends_with(".cursor");
     let workspace = folder.parent().filter(|_| is_nested).unwrap_or(&folder);
-    let entry = expand(entry, workspace).and_then(|entry| Ok(serde_json::from_value::<Entry>(entry)?));
+    let mut entry = entry.clone();
+    entry.as_object_mut().into_iter().for_each(|members| members.retain(|key, _| USED.contains(&key.as_str())));
+    let entry = expand(&entry, workspace).and_then(|entry| Ok(serde_json::from_value::<Entry>(entry)?));
     let entry = entry.with_context(|| format!("the server {name} in {shown}"))?;
     match (&entry.url, &entry.command, &entry.env_file) {
         (None, None, _) => bail!("the server {name} in {shown} has neither `command` nor `url`"),
@@ -63,12 +66,19 @@ fn expand(value: &Value, workspace: &Path) -> anyhow::Result<Value> {
     })
 }
 
-fn fill(text: &str, workspace: &Path) -> anyhow::Result<String> {
-    let Some((before, (variable, after))) =
-        text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return Ok(text.to_owned());
-    };
+fn fill(mut text: &str, workspace: &Path) -> anyhow::Result<String> {
+    let mut filled = String::new();
+    while let Some((before, rest)) = text.split_once("${")
+        && let Some((variable, after)) = rest.split_once('}')
+    {
+        filled += before;
+        filled += &value_of(variable, workspace)?;
+        text = after;
+    }
+    Ok(filled + text)
+}
+
+fn value_of(variable: &str, workspace: &Path) -> anyhow::Result<String> {
     let (name, fallback) =
         variable.split_once(":-").map_or((variable, None), |(name, fallback)| (name, Some(fallback)));
     let value = match name {
@@ -77,6 +87,5 @@ fn fill(text: &str, workspace: &Path) -> anyhow::Result<String> {
         _ if name.starts_with("input:") => bail!("${{{name}}} asks a person; use ${{env:NAME}}"),
         _ => std::env::var(name.strip_prefix("env:").unwrap_or(name)).ok(),
     };
-    let value = value.or(fallback.map(str::to_owned)).with_context(|| format!("${{{name}}} is not set"))?;
-    Ok(format!("{before}{value}{}", fill(after, workspace)?))
+    value.or(fallback.map(str::to_owned)).with_context(|| format!("${{{name}}} is not set"))
 }

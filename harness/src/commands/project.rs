@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::judging::read_text;
 use super::server::{Args, parse_timeout};
 use crate::client::Grant;
+use crate::files::read_text;
 use crate::runner::policy::Permit;
 
 pub const FILE: &str = "mcp-apps-test.yaml";
@@ -115,7 +115,15 @@ impl FromStr for Words {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        shlex::split(text).map(Self).ok_or("the command has an unclosed quote")
+        let words = shlex::split(text).ok_or("the command has an unclosed quote")?;
+        let separators =
+            |text: &str| text.split('\\').skip(1).filter(|rest| rest.starts_with(char::is_alphanumeric)).count();
+        if separators(&words.join(" ")) < separators(text) {
+            return Err(
+                "as in a shell, this command would lose its backslashes; write it as a list, [node, 'a\\b.js']",
+            );
+        }
+        Ok(Self(words))
     }
 }
 

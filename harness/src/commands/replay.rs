@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use wire::Transcript;
 
-use super::judging::{Judging, read_text};
+use super::judging::Judging;
+use crate::files::read_record;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,8 +18,9 @@ pub struct Args {
 }
 
 pub fn run(Args { file, judging }: Args) -> anyhow::Result<u8> {
-    let mut transcript =
-        Transcript::from_json_lines(&read_text(&file)?).with_context(|| format!("cannot replay {}", file.display()))?;
+    let mut transcript = Transcript::from_json_lines(&read_record(&file)?)
+        .with_context(|| format!("cannot replay {}", file.display()))?;
+    ensure!(!transcript.events.is_empty(), "cannot replay {}: it has no events", file.display());
     transcript.header.selection = judging.selection(transcript.header.selection)?;
     judging.conclude(&transcript)
 }

@@ -8,7 +8,7 @@ use cases::{Report, merge};
 use reports::Grid;
 use wire::Transcript;
 
-use super::judging::read_text;
+use crate::files::read_record;
 use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
@@ -41,7 +41,7 @@ fn whole_runs(files: &[PathBuf]) -> anyhow::Result<Vec<Named>> {
     let stems: HashSet<_> = files.iter().map(|path| path.file_stem()).collect();
     let load = |path: &PathBuf| {
         let name = path.file_stem().filter(|_| stems.len() == files.len()).map_or(path.as_path(), Path::new);
-        let report = merge::read(&read_text(path)?).with_context(|| format!("cannot read {}", path.display()))?;
+        let report = merge::read(&read_record(path)?).with_context(|| format!("cannot read {}", path.display()))?;
         Ok((name.display().to_string(), report))
     };
     let loaded = files.iter().map(load).collect::<anyhow::Result<Vec<Named>>>()?;

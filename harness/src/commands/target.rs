@@ -12,7 +12,6 @@ use tokio::net::TcpStream;
 use url::Url;
 use wire::transcript::Obstacle;
 
-use super::judging::read_text;
 use super::mcp_config;
 use crate::client::{Address, Endpoint, Grant, Launch, OAuthSettings, StderrTail};
 use crate::process::ProcessTree;
@@ -147,9 +146,14 @@ impl TargetArgs {
 
     fn roots(&self) -> anyhow::Result<Vec<Certificate>> {
         let Some(path) = &self.ca_cert else { return Ok(Vec::new()) };
-        let pem = read_text(path).context("--ca-cert needs a PEM file")?;
-        let roots = Certificate::from_pem_bundle(pem.trim_start_matches('\u{feff}').as_bytes()).ok();
-        roots.filter(|roots| !roots.is_empty()).with_context(|| format!("{} holds no PEM certificate", path.display()))
+        let pem = crate::files::read_lossy(path).context("--ca-cert")?;
+        // A certificate that was copied out of a YAML file is indented.
+        let pem = pem.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+        let roots = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|roots| !roots.is_empty());
+        roots.with_context(|| {
+            let path = path.display();
+            format!("{path} holds no PEM certificate; convert a binary one with `openssl x509 -inform der -in {path}`")
+        })
     }
 }
 

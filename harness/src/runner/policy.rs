@@ -18,10 +18,24 @@ impl FromStr for Permit {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        const PORTABLE: &str = "`calls` in mcp-apps-test.yaml needs no quoting";
+        if text.starts_with('\'') {
+            return Err(format!(
+                r#"cmd passes single quotes on; write it as "TOOL={{\"name\": \"value\"}}"; {PORTABLE}"#
+            ));
+        }
         let Some((tool, json)) = text.split_once('=') else {
             return Ok(Self { tool: text.to_owned(), arguments: None });
         };
-        let example = format!("write it as '{tool}={{\"name\": \"value\"}}', with the single quotes");
+        let tool = tool.trim();
+        let example = match () {
+            () if json.contains(['“', '”']) => "they have curly quotes, and JSON needs straight ones".to_owned(),
+            () if json.contains(r#"{\""#) => "this shell passes backslashes on, so leave them out".to_owned(),
+            () if json.contains(':') && !json.contains(['"', '\'']) => format!(
+                r#"no double quote arrived; write it as '{tool}={{"name": "value"}}', and in Windows PowerShell put a \ before each "; {PORTABLE}"#
+            ),
+            () => format!(r#"write it as '{tool}={{"name": "value"}}', with the single quotes"#),
+        };
         match serde_json::from_str(json) {
             Ok(arguments @ Value::Object(_)) => Ok(Self { tool: tool.to_owned(), arguments: Some(arguments) }),
             Ok(_) => Err(format!("the arguments are not a JSON object; {example}")),
@@ -58,6 +72,20 @@ impl CallPolicy {
 mod tests {
     use super::*;
     use serde_json::json;
+
+    #[test]
+    fn names_what_a_shell_did_to_the_quotes() {
+        for (delivered, words) in [
+            ("find={city: Oslo}", "no double quote arrived"),
+            ("'find={city:Oslo}'", "cmd passes single quotes on"),
+            (r#"find={\"city\": \"Oslo\"}"#, "passes backslashes on"),
+            ("find={“city”: “Oslo”}", "curly quotes"),
+        ] {
+            assert!(delivered.parse::<Permit>().unwrap_err().contains(words), "{delivered}");
+        }
+        let Permit { tool, arguments } = "find = {\"city\": \"Tromsø\"}\r\n".parse().unwrap();
+        assert_eq!((&*tool, arguments), ("find", Some(json!({"city": "Tromsø"}))));
+    }
 
     #[test]
     fn given_arguments_permit_only_themselves() {

@@ -91,6 +91,11 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
+/// Any object in the syntax of a manifest, which is also that of an editor's settings.
+pub fn read_object(text: &str) -> Result<Value, Rejection> {
+    syntax::root(text, &syntax::Lines::of(text)).map(|object| Node::Object(object).into())
+}
+
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self, Rejection> {
         let lines = syntax::Lines::of(text);

@@ -46,7 +46,9 @@ pub fn root<'a>(text: &'a str, lines: &Lines) -> Result<Object<'a>, Rejection> {
     let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
     let parsed = jsonc_parser::parse_to_ast(text, &collect, &OPTIONS).map_err(|error| {
         let at = error.range().start;
-        curly_quote(text, lines, at).unwrap_or_else(|| lines.reject(at, format!("it is not JSON: {}", error.kind())))
+        let why = error.kind().to_string();
+        let hint = if why.contains("escape") { "; write each backslash of a Windows path twice" } else { "" };
+        curly_quote(text, lines, at).unwrap_or_else(|| lines.reject(at, format!("it is not JSON: {why}{hint}")))
     })?;
     if let Some((at, message)) = stricter(text, &parsed.tokens.unwrap_or_default()) {
         return Err(curly_quote(text, lines, at).unwrap_or_else(|| lines.reject(at, message)));

@@ -83,8 +83,10 @@ impl Event {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("line {line} is not part of a transcript: {source}")]
-    Malformed { line: usize, source: serde_json::Error },
+    #[error("line {line} is not part of a file written by --transcript: {why}")]
+    Malformed { line: usize, why: String },
+    #[error("it was cut short: it has {found} of its {written} events")]
+    CutShort { found: usize, written: usize },
     #[error("it has format {0}, and this version reads format {FORMAT}: upgrade mcp-apps-test")]
     Newer(u32),
 }
@@ -92,12 +94,16 @@ pub enum ReadError {
 #[derive(Serialize, Deserialize)]
 struct FirstLine<H> {
     format: u32,
+    /// How many follow. What is lost from the end of a file could be the very event that fails the run.
+    #[serde(default)]
+    events: usize,
     transcript: H,
 }
 
 impl Transcript {
     pub fn to_json_lines(&self) -> serde_json::Result<Vec<u8>> {
-        let mut bytes = serde_json::to_vec(&FirstLine { format: FORMAT, transcript: &self.header })?;
+        let mut bytes =
+            serde_json::to_vec(&FirstLine { format: FORMAT, events: self.events.len(), transcript: &self.header })?;
         bytes.push(b'\n');
         for event in &self.events {
             serde_json::to_writer(&mut bytes, event)?;
@@ -108,7 +114,10 @@ impl Transcript {
 
     pub fn from_json_lines(text: &str) -> Result<Self, ReadError> {
         fn parse<T: serde::de::DeserializeOwned>((line, text): (usize, &str)) -> Result<T, ReadError> {
-            serde_json::from_str(text).map_err(|source| ReadError::Malformed { line, source })
+            serde_json::from_str(text).map_err(|error| ReadError::Malformed {
+                line,
+                why: error.to_string().replace(" at line 1 column ", " at column "),
+            })
         }
         let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, l)| !l.trim().is_empty());
         let first = lines.next().unwrap_or((1, ""));
@@ -116,8 +125,12 @@ impl Transcript {
         if format > FORMAT {
             return Err(ReadError::Newer(format));
         }
-        let header = parse::<FirstLine<Header>>(first)?.transcript;
-        Ok(Self { header, events: lines.map(parse).collect::<Result<_, _>>()? })
+        let FirstLine { events: written, transcript: header, .. } = parse(first)?;
+        let events: Vec<_> = lines.map(parse).collect::<Result<_, _>>()?;
+        if events.len() < written {
+            return Err(ReadError::CutShort { found: events.len(), written });
+        }
+        Ok(Self { header, events })
     }
 
     pub fn run_facts(&self) -> impl Iterator<Item = &RunFact> {

@@ -100,9 +100,18 @@ fn a_private_certificate_authority_is_trusted_only_when_named() {
     let url = listening.url.replace("http:", "https:");
     let refused = Run::of(&["server", "--no-browser", &url]);
     assert!(refused.code == 3 && refused.output.contains("--ca-cert"), "{}", refused.output);
-    let trusted =
-        Run::of(&["server", "--no-browser", "--ca-cert", folder.path().join("ca.pem").to_str().unwrap(), &url]);
-    assert_eq!(trusted.code, 0, "{}", trusted.output);
+    let (path, pem) = (folder.path().join("saved"), std::fs::read_to_string(folder.path().join("ca.pem")).unwrap());
+    let with = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        Run::of(&["server", "--no-browser", "--ca-cert", path.to_str().unwrap(), &url])
+    };
+    let pasted = [b"friendlyName: Troms\xf8\n", pem.replace('\n', "\n  ").as_bytes()].concat();
+    for saved in [pem.as_bytes(), &super::files::from_powershell(&pem), &pasted] {
+        let trusted = with(saved);
+        assert_eq!(trusted.code, 0, "{}", trusted.output);
+    }
+    let binary = with(b"\x30\x82\x01\xff");
+    assert!(binary.code == 2 && binary.output.contains("-inform der"), "{}", binary.output);
 }
 
 /// Checks a server behind oidc-provider, and gives the grants that were made.

@@ -3,5 +3,6 @@
 mod access;
 mod bad_input;
 mod calls;
+mod files;
 pub mod mutants;
 mod settings;

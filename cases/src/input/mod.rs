@@ -1,0 +1,110 @@
+//! Reading the YAML files that users write, with errors that point at the line.
+
+mod slips;
+#[cfg(test)]
+mod tests;
+
+use serde::de::DeserializeOwned;
+use serde_saphyr::Error;
+use serde_saphyr::budget::BudgetBreach;
+
+/// The size of a file that a person writes.
+pub const MOST_TEXT: usize = 32 << 20;
+const DEEPEST: usize = 64;
+const MOST_DOCUMENTS: usize = 1000;
+const MOST_VALUES: usize = 1_000_000;
+const MOST_FROM_ALIASES: usize = 100_000;
+
+/// A fault in a user's file.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}\n  --> {path}:{line}\n   | {source_line}")]
+pub struct InputError {
+    pub path: String,
+    pub line: u64,
+    pub source_line: String,
+    pub message: String,
+}
+
+impl InputError {
+    pub fn at(path: &str, text: &str, line: u64, message: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), line, source_line: line_of(text, line), message: message.into() }
+    }
+}
+
+pub fn line_of(text: &str, line: u64) -> String {
+    let found = text.trim_start_matches('\u{feff}').lines().nth(line.saturating_sub(1) as usize);
+    wire::text::clip(found.unwrap_or_default(), 200)
+}
+
+/// Each document of a YAML file that a person wrote.
+pub fn from_yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<Vec<T>, InputError> {
+    let documents = from_generated_yaml(path, text)?;
+    match slips::silent(text) {
+        Some((line, message)) => Err(InputError::at(path, text, line, message)),
+        None => Ok(documents),
+    }
+}
+
+/// As [`from_yaml`], but a value that looks like a slip is taken as it is, since it may be a target's own text.
+pub(crate) fn from_generated_yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<Vec<T>, InputError> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        // A postcode or an order number.
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_FROM_ALIASES },
+        budget: serde_saphyr::budget! {
+            max_depth: DEEPEST,
+            max_documents: MOST_DOCUMENTS,
+            max_events: MOST_VALUES,
+            max_total_scalar_bytes: MOST_TEXT,
+            enforce_alias_anchor_ratio: false,
+            // A finding is saved as JSON, whose keys may be longer than YAML's 1,024 characters.
+            simple_key_max_lookahead: MOST_TEXT,
+        },
+    };
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line());
+        let message = past_limit(error.original_error()).unwrap_or_else(|| slips::describe(&error, text, line));
+        InputError::at(path, text, line, message)
+    })
+}
+
+fn past_limit(error: &Error) -> Option<String> {
+    let too_deep = || format!("the file is nested more than {DEEPEST} deep");
+    Some(match error {
+        Error::AliasReplayLimitExceeded { .. } => {
+            format!("the file's aliases stand for over {MOST_FROM_ALIASES} values")
+        }
+        Error::Budget { breach, .. } => match breach {
+            BudgetBreach::Depth { .. } => too_deep(),
+            BudgetBreach::Documents { .. } => format!("the file has more than {MOST_DOCUMENTS} documents"),
+            BudgetBreach::Events { .. } => format!("the file has more than {MOST_VALUES} values"),
+            BudgetBreach::ScalarBytes { .. } => {
+                format!("with its aliases filled in, the file is larger than {} MiB", MOST_TEXT >> 20)
+            }
+            _ => return None,
+        },
+        other if other.to_string().contains("recursion limit") => too_deep(),
+        _ => return None,
+    })
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let scored = candidates.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// `value` on one line. JSON is YAML, once the characters that only YAML forbids are escaped too.
+pub fn to_yaml(value: &serde_json::Value) -> String {
+    let is_special =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    value
+        .to_string()
+        .chars()
+        .map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() })
+        .collect()
+}

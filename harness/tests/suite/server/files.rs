@@ -1,0 +1,73 @@
+//! Input files as Windows, editors and failed transfers leave them.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::scripted::Scripted;
+
+/// What `>` writes in Windows PowerShell.
+pub fn from_powershell(text: &str) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn run(folder: &Path, words: &str) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-apps-test"));
+    let output = command.args(words.split(' ')).current_dir(folder).env("CITY", "Tromsø").output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn utf_16_is_read_like_utf_8() {
+    let server = Scripted::new(json!({"faults": [{"set": {"item/mimeType": "text/html"}}]}));
+    let folder = server.folder.path();
+    let save = |name: &str, text: &str| std::fs::write(folder.join(name), from_powershell(text)).unwrap();
+    let command = server.stdio();
+    let entry = json!({"command": command[0], "args": command[1..], "description": "costs ${PRICE}"});
+    save("mcp.json", &format!("{:#}", json!({"mcpServers": {"shop": entry}})));
+    save("mcp-apps-test.yaml", "config: mcp.json\nno-browser: true\nscenarios: [zip.yaml]\n");
+    save("zip.yaml", "steps:\n  - call: {tool: order, arguments: {city: Tromsø, zip: 01234}}\n");
+    let (code, said) = run(folder, "server --json run.json --transcript run.jsonl --write-baseline known.yaml");
+    assert_eq!(code, 0, "{said}");
+    assert!(server.record("calls").contains(&r#"order {"city":"Tromsø","zip":"01234"}"#.to_owned()), "{said}");
+
+    let commands = ["replay run.jsonl", "replay run.jsonl --baseline known.yaml", "report run.json"];
+    let before = commands.map(|words| run(folder, words));
+    assert_eq!((before[0].0, before[1].0), (1, 0));
+    for name in ["run.json", "run.jsonl", "known.yaml"] {
+        save(name, &std::fs::read_to_string(folder.join(name)).unwrap());
+    }
+    assert_eq!(commands.map(|words| run(folder, words)), before);
+}
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = |entry: &str| format!("{{\"servers\": {{\n\"a\": {entry}}}}}").into_bytes();
+    let event = r#"{"observer": "run", "seq": 1, "ms": 0, "fact": {"run": {"no-browser": {"reason": ""}}}}"#;
+    let cut = format!("{}\n{event}\n", r#"{"format": 1, "events": 2, "transcript": {}}"#);
+    for (bytes, words, cause) in [
+        (config(r#"{"command": "C:\work\a.exe"}"#), "server --config FILE", "each backslash of a Windows path twice"),
+        (config(r#"{"command": “node”}"#), "server --config FILE", "line 2: the line has curly quotes"),
+        (br"command: node C:\work\a.js".into(), "server", "would lose its backslashes"),
+        (b"command: node\nname: Troms\xf8\n".into(), "server", ":2: the file is not UTF-8"),
+        (vec![b' '; (32 << 20) + 1], "server", "larger than 32 MiB"),
+        (cut.into_bytes(), "replay FILE", "it has 1 of its 2 events"),
+        (br#"{"format": 1, "transcript": {}}"#.into(), "replay FILE", "it has no events"),
+    ] {
+        std::fs::write(folder.path().join("mcp-apps-test.yaml"), bytes).unwrap();
+        let (code, said) = run(folder.path(), &words.replace("FILE", "mcp-apps-test.yaml"));
+        assert!(code == 2 && said.contains(cause), "{cause}: {said}");
+    }
+}
+
+#[test]
+fn a_value_may_hold_any_number_of_variables() {
+    let folder = tempfile::tempdir().unwrap();
+    let args = ["-c", r#"printf %s "$0" >said"#, &format!("{}${{CITY}}", "${UNSET:-}".repeat(20_000))];
+    let config = json!({"servers": {"a": {"command": "sh", "args": args}}});
+    std::fs::write(folder.path().join("mcp.json"), config.to_string()).unwrap();
+    assert_eq!(run(folder.path(), "server --no-browser --config mcp.json").0, 3);
+    assert_eq!(std::fs::read_to_string(folder.path().join("said")).unwrap(), "Tromsø");
+}
