@@ -12,9 +12,10 @@ use crate::text::printable;
 
 pub fn junit(report: &Report) -> Result<Vec<u8>, junit_report::Error> {
     // Checks judge one shared recording and have no time of their own, so each takes an equal share of the run's.
-    let share = Duration::saturating_seconds_f64(
-        report.seconds / (report.results.len() + report.obstacles.len()).max(1) as f64,
-    );
+    // A saved report may hold any number, and junit-report panics if a sum overflows.
+    let seconds = report.seconds.clamp(0.0, u32::MAX.into());
+    let share =
+        Duration::saturating_seconds_f64(seconds / (report.results.len() + report.obstacles.len()).max(1) as f64);
     let mut suites: BTreeMap<String, Vec<TestCase>> = BTreeMap::new();
     let mut names: HashMap<String, usize> = HashMap::new();
     // CI systems drop a repeated name, and one subject may have a different outcome in each protocol era.

@@ -64,7 +64,8 @@ pub fn with_other_hash(uri: &str) -> Option<String> {
             && bytes().any(|b| b <= b'9')
     };
     let hash = uri.split(|c: char| !c.is_ascii_alphanumeric()).find(is_hash)?;
-    Some(uri.replace(hash, &"0a".repeat(hash.len())[..hash.len()]))
+    let digits = if hash.starts_with('0') { "1a" } else { "0a" };
+    Some(uri.replace(hash, &digits.repeat(hash.len())[..hash.len()]))
 }
 
 /// A content item's document: its `text`, or its `blob` decoded as a browser's `atob` would and read as UTF-8.

@@ -54,6 +54,8 @@ pub struct SseEvents {
     event: SseEvent,
     after_cr: bool,
     began: bool,
+    /// The `id` of the event in hand. Resuming from there would lose that event, if the stream is cut before its end.
+    next_id: Option<String>,
     /// Where to resume the stream.
     pub last_id: Option<String>,
     /// How long the server asks a client to wait before it resumes.
@@ -83,6 +85,9 @@ impl SseEvents {
         let first = !std::mem::replace(&mut self.began, true);
         let line = whole.strip_prefix(b"\xef\xbb\xbf").filter(|_| first).unwrap_or(&whole);
         if line.is_empty() {
+            if let Some(id) = self.next_id.take() {
+                self.last_id = Some(id).filter(|id| !id.is_empty());
+            }
             let mut event = std::mem::take(&mut self.event);
             event.data.pop();
             return Ok(Some(event).filter(|event| !event.data.trim_ascii().is_empty()));
@@ -94,8 +99,8 @@ impl SseEvents {
         match field {
             b"data" => append(&mut self.event.data, value).and_then(|()| append(&mut self.event.data, b"\n"))?,
             b"event" => self.event.name = text(),
-            b"id" => self.last_id = Some(text()).filter(|id| !id.is_empty()),
-            b"retry" => self.retry_ms = text().parse().ok().or(self.retry_ms),
+            b"id" if !value.contains(&0) => self.next_id = Some(text()),
+            b"retry" if value.iter().all(u8::is_ascii_digit) => self.retry_ms = text().parse().ok().or(self.retry_ms),
             _ => {}
         }
         Ok(None)

@@ -52,11 +52,13 @@ pub enum Unreadable {
 pub fn parse(text: &str) -> Result<Value, Unreadable> {
     serde_json::from_str(text).or_else(|_| {
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| Unreadable::NotJson(error.to_string()))?;
-        serde_json::from_str(&without_lone_surrogates(text)).map_err(|_| Unreadable::PastLimit)
+        let mended = mend_lone_surrogates(text, |_| "\\ufffd".to_owned());
+        serde_json::from_str(&mended).map_err(|_| Unreadable::PastLimit)
     })
 }
 
-fn without_lone_surrogates(json: &str) -> String {
+/// `json` has to be well formed.
+fn mend_lone_surrogates(json: &str, mend: fn(&str) -> String) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
     while let Some(at) = rest.find('\\') {
@@ -67,7 +69,7 @@ fn without_lone_surrogates(json: &str) -> String {
             (Some(0xD800..=0xDFFF), _) => (6, true),
             _ => (2, false),
         };
-        mended += if lone { "\\ufffd" } else { &rest[..length] };
+        mended += &if lone { mend(&rest[..length]) } else { rest[..length].to_owned() };
         rest = &rest[length..];
     }
     mended + rest
@@ -75,7 +77,12 @@ fn without_lone_surrogates(json: &str) -> String {
 
 /// The first key that some object of `json` has twice, which a parsed value no longer shows.
 pub fn duplicate_key(json: &str) -> Option<String> {
-    serde_json::from_str::<FirstDuplicate>(json).ok()?.0
+    let found = serde_json::from_str::<FirstDuplicate>(json).or_else(|_| {
+        serde_json::from_str::<IgnoredAny>(json)?;
+        // Spelled out, so that keys which differ only in such a half stay apart.
+        serde_json::from_str(&mend_lone_surrogates(json, |escape| format!("\\{}", escape.to_lowercase())))
+    });
+    found.ok()?.0
 }
 
 struct FirstDuplicate(Option<String>);
@@ -148,5 +155,6 @@ mod tests {
     fn finds_a_nested_duplicate() {
         assert_eq!(duplicate_key(r#"{"a": [{"b": 1, "c": null, "b": 2}], "b": 0}"#).as_deref(), Some("b"));
         assert_eq!(duplicate_key(r#"{"a": {"a": 1}}"#), None);
+        assert_eq!(duplicate_key(r#"{"\ud83d": 1, "\ud83e": 2, "a": 3, "a": 4}"#).as_deref(), Some("a"));
     }
 }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
 use crate::input::{self, InputError};
@@ -70,7 +71,7 @@ pub enum Step {
     /// Send the view one of the tool notifications.
     Deliver(view::Delivery),
     /// Change members of the host context, and tell the view.
-    Context(serde_json::Map<String, serde_json::Value>),
+    Context(serde_json::Map<String, Value>),
     /// Send the view any message.
     Send(view::Send),
     /// Wait until the view has settled, and record what it shows under this label.
@@ -125,17 +126,22 @@ pub fn built_in(files: &[(&str, &str)]) -> Vec<Scenario> {
 
 /// A step as one line of a scenario file, without the members that have their defaults.
 pub fn to_yaml(step: &Step) -> String {
-    let mut value = serde_json::to_value(step).unwrap_or_default();
-    let bodies = value.as_object_mut().into_iter().flat_map(|step| step.values_mut());
-    for body in bodies.filter_map(|body| body.as_object_mut()) {
-        body.retain(|key, member| {
-            !(member.is_null() || *member == false || (key == "headers" && *member == serde_json::json!({})))
-        });
+    let whole = serde_json::to_value(step).unwrap_or_default();
+    let mut value = whole.clone();
+    for (name, body) in whole.as_object().into_iter().flatten() {
+        let is_blank = |member: &Value| member.is_null() || *member == false || *member == json!({});
+        for (key, _) in body.as_object().into_iter().flatten().filter(|(_, member)| is_blank(member)) {
+            let mut shorter = value.clone();
+            shorter[name].as_object_mut().map(|body| body.shift_remove(key));
+            if Step::deserialize(&shorter).is_ok_and(|read| json!(read) == whole) {
+                value = shorter;
+            }
+        }
     }
     input::to_yaml(&value)
 }
 
 /// The JSON Schema that editors use for scenario files.
-pub fn json_schema() -> serde_json::Value {
+pub fn json_schema() -> Value {
     schemars::schema_for!(Document).to_value()
 }

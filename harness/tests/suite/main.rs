@@ -1,7 +1,6 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
 mod fuzzing;
-mod garbled;
 mod gateways;
 mod hosts;
 mod manifests;

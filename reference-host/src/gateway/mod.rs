@@ -2,7 +2,7 @@
 
 mod endpoint;
 mod methods;
-mod uris;
+pub mod uris;
 
 use std::sync::Arc;
 
