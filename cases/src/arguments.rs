@@ -1,9 +1,14 @@
 //! Arguments for a tool, made from its `inputSchema`.
 
+use regex::RegexBuilder;
 use serde_json::{Map, Value, json};
+use wire::limits::Amount;
 
-/// How many schemas one value may be built from. References can repeat without end.
-const BUDGET: usize = 2000;
+/// About how many bytes may be copied to build one value, and how many more for each byte of the schema.
+/// References can repeat without end.
+const BUDGET: usize = 256 << 10;
+const BUDGET_PER_BYTE: usize = 16;
+const BYTES_PER_VALUE: usize = 32;
 /// The host of every generated URL, by which checks know that a view did not choose it.
 pub const SAMPLE_HOST: &str = "generated-argument.invalid";
 const DEPTH: usize = 32;
@@ -13,7 +18,7 @@ const LONGEST: u64 = 1024;
 /// plainest value that its schema allows.
 pub fn generate(tool: &Value) -> Value {
     let root = &tool["inputSchema"];
-    let value = Generator { root, budget: BUDGET }.value(root, 0);
+    let value = Generator::new(root).value(root, 0);
     if value.is_object() { value } else { json!({}) }
 }
 
@@ -37,11 +42,11 @@ fn quoted_flag(value: &str) -> String {
 
 /// The plainest value for `schema`, which is part of `root`.
 pub(crate) fn value_for(root: &Value, schema: &Value) -> Value {
-    Generator { root, budget: BUDGET }.value(schema, 1)
+    Generator::new(root).value(schema, 1)
 }
 
 pub(crate) fn flattened(root: &Value, schema: &Value) -> Value {
-    Generator { root, budget: BUDGET }.flatten(schema, 0)
+    Generator::new(root).flatten(schema, 0)
 }
 
 struct Generator<'a> {
@@ -49,7 +54,21 @@ struct Generator<'a> {
     budget: usize,
 }
 
-impl Generator<'_> {
+fn weight(value: &Value) -> usize {
+    let Amount { values, bytes, .. } = Amount::of(value);
+    values * BYTES_PER_VALUE + bytes
+}
+
+impl<'a> Generator<'a> {
+    fn new(root: &'a Value) -> Self {
+        Self { root, budget: BUDGET + BUDGET_PER_BYTE * weight(root).min(BUDGET) }
+    }
+
+    fn spend(&mut self, value: Value) -> Value {
+        self.budget = self.budget.saturating_sub(weight(&value));
+        value
+    }
+
     fn value(&mut self, schema: &Value, depth: usize) -> Value {
         let schema = self.flatten(schema, depth);
         let suggested = [&schema["default"], &schema["examples"][0], &schema["example"], &schema["enum"][0]];
@@ -64,7 +83,7 @@ impl Generator<'_> {
             "number" => number(&schema, false),
             "boolean" => false.into(),
             "null" => Value::Null,
-            _ => string(&schema).into(),
+            _ => self.spend(string(&schema).into()),
         }
     }
 
@@ -73,10 +92,10 @@ impl Generator<'_> {
         if self.budget == 0 || depth > DEPTH {
             return Value::Null;
         }
-        self.budget -= 1;
+        self.budget = self.budget.saturating_sub(BYTES_PER_VALUE);
         let own =
             schema.as_object().into_iter().flatten().filter(|(key, _)| !["$defs", "definitions"].contains(&&***key));
-        let mut flat: Map<_, _> = own.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let mut flat: Map<_, _> = own.map(|(key, value)| (key.clone(), self.spend(value.clone()))).collect();
         let referred = schema["$ref"].as_str().and_then(|to| self.root.pointer(to.strip_prefix('#')?));
         let alternative = |key: &str| schema[key].as_array()?.iter().find(|option| option["type"] != "null");
         let all = schema["allOf"].as_array().into_iter().flatten();
@@ -103,8 +122,9 @@ impl Generator<'_> {
         let fixed = schema["prefixItems"].as_array().or(schema["items"].as_array()).map_or(&[][..], Vec::as_slice);
         // One item shows more of a view than none, but a recursive schema has to end.
         let least = schema["minItems"].as_u64().unwrap_or(0).max(fixed.len() as u64).max(u64::from(depth <= 3));
-        let length = least.min(schema["maxItems"].as_u64().unwrap_or(LONGEST)).min(self.budget as u64) as usize;
-        (0..length).map(|index| self.value(fixed.get(index).unwrap_or(&schema["items"]), depth)).collect()
+        let length = least.min(schema["maxItems"].as_u64().unwrap_or(LONGEST)) as usize;
+        let item = |index| (self.budget > 0).then(|| self.value(fixed.get(index).unwrap_or(&schema["items"]), depth));
+        (0..length).map_while(item).collect()
     }
 }
 
@@ -138,7 +158,28 @@ fn number(schema: &Value, whole: bool) -> Value {
     }
 }
 
+/// The plain string if it fits the schema's `pattern`, or else the pattern's shortest match, made long enough.
 fn string(schema: &Value) -> String {
+    let plain = plain_string(schema);
+    let Some(pattern) = schema["pattern"].as_str() else { return plain };
+    // A pattern that compiles within the limit is also quick to make an example of.
+    let compile = |rust: &str| RegexBuilder::new(rust).size_limit(1 << 20).build().ok();
+    let Some(regex) = jsonschema_regex::to_rust_regex(pattern).ok().and_then(|rust| compile(&rust)) else {
+        return plain;
+    };
+    let Some(example) = jsonschema_regex::pattern_example(pattern).filter(|_| !regex.is_match(&plain)) else {
+        return plain;
+    };
+    let least = schema["minLength"].as_u64().unwrap_or(0).min(LONGEST) as usize;
+    let lacking = least.saturating_sub(example.chars().count());
+    let stretched = example
+        .char_indices()
+        .map(|(at, repeated)| format!("{}{}{}", &example[..at], repeated.to_string().repeat(lacking), &example[at..]));
+    let padded = ["a", "A", "1"].map(|filler| example.clone() + &filler.repeat(lacking));
+    padded.into_iter().chain(stretched).find(|text| regex.is_match(text)).unwrap_or(plain)
+}
+
+fn plain_string(schema: &Value) -> String {
     let formatted = match schema["format"].as_str().unwrap_or_default() {
         "date" => "2026-01-26",
         "date-time" => "2026-01-26T12:00:00Z",
@@ -175,6 +216,7 @@ mod tests {
 
     #[test]
     fn prefers_what_the_author_suggests() {
+        assert_eq!(for_property(json!({"type": "string", "pattern": "^[a-z]+$"})), "test");
         assert_eq!(for_property(json!({"type": "string", "default": "a", "examples": ["b"]})), "a");
         assert_eq!(for_property(json!({"type": "string", "examples": ["b"], "enum": ["c", "b"]})), "b");
     }
@@ -187,6 +229,10 @@ mod tests {
             json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}),
             json!({"type": ["null", "string"], "minLength": 9}),
             json!({"type": "string", "maxLength": 2}),
+            json!({"type": "string", "pattern": r"^[A-Z]{3}-\d{2,}$"}),
+            json!({"type": "string", "pattern": r"^\d+px$", "minLength": 6}),
+            json!({"type": "string", "pattern": "^[0-9]*$", "minLength": 3}),
+            json!({"type": "string", "pattern": r"^\d{4}/\d\d$", "format": "date"}),
             json!({"anyOf": [{"type": "null"}, {"type": "array", "minItems": 2, "items": {"type": "boolean"}}]}),
             json!({"type": "array", "prefixItems": [{"type": "number"}, {"const": null}]}),
             json!({"allOf": [{"required": ["a"]}, {"required": ["b"], "properties": {"b": {"type": "integer"}}}]}),

@@ -68,11 +68,11 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
+    reference_host::end_strays();
     ExitCode::from(match outcome {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
-            let shown = format!("{error:#}").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-            eprintln!("error: {shown}");
+            output::complain(&error);
             if error.is::<wire::transcript::Obstacle>() { 3 } else { 2 }
         }
         Err(_) => 3,

@@ -76,6 +76,12 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+/// Says on stderr what went wrong, if stderr can be written.
+pub fn complain(error: &anyhow::Error) {
+    let shown = format!("{error:#}").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    let _ = writeln!(io::stderr(), "error: {shown}");
+}
+
 /// Proves that [`write_whole`] can write here, and leaves nothing behind. Gives the file's real path, unless it is a stream.
 pub fn check_writable(path: &Path) -> anyhow::Result<Option<PathBuf>> {
     let draft = Draft::of(path).with_context(|| format!("cannot write {}", path.display()))?;

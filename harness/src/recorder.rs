@@ -1,11 +1,11 @@
 //! Collects the transcript while a run is under way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use wire::Transcript;
-use wire::transcript::{Event, Fact, Header, RunFact};
+use wire::transcript::{Event, Fact, Header, Obstacle, RunFact};
 
 #[derive(Clone)]
 pub struct Recorder(Arc<Mutex<Log>>);
@@ -15,6 +15,7 @@ struct Log {
     events: Vec<Event>,
     /// How many observers of each kind there are, and how many events each observer has.
     counts: HashMap<String, u64>,
+    obstacles: HashSet<String>,
 }
 
 impl Log {
@@ -34,7 +35,8 @@ pub struct Observer {
 
 impl Recorder {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Log { began: Instant::now(), events: Vec::new(), counts: HashMap::new() })))
+        let (events, counts, obstacles) = Default::default();
+        Self(Arc::new(Mutex::new(Log { began: Instant::now(), events, counts, obstacles })))
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
@@ -46,8 +48,25 @@ impl Recorder {
         Observer { name: format!("{kind}-{}", self.log().next(kind)), recorder: self.clone() }
     }
 
+    /// An obstacle is recorded once, however many connections or mounts meet it.
     pub fn record(&self, fact: RunFact) {
-        self.push("run", Fact::Run(fact));
+        if !matches!(&fact, RunFact::Obstacle(obstacle) if !self.log().obstacles.insert(obstacle.message.clone())) {
+            self.push("run", Fact::Run(fact));
+        }
+    }
+
+    /// Records that the target, which `who` names, has sent more than we take.
+    pub fn past_limit(&self, who: &str, what: impl std::fmt::Display) -> Obstacle {
+        let obstacle = Obstacle::new(format!("{who} is past a limit of this tool: {what}"));
+        self.record(RunFact::Obstacle(obstacle.clone()));
+        obstacle
+    }
+
+    pub fn first_obstacle(&self) -> Option<Obstacle> {
+        self.log().events.iter().find_map(|event| match &event.fact {
+            Fact::Run(RunFact::Obstacle(obstacle)) => Some(obstacle.clone()),
+            _ => None,
+        })
     }
 
     fn push(&self, observer: &str, fact: Fact) {

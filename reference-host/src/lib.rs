@@ -25,5 +25,5 @@ pub use frame::{Document, Frame, FrameEvent};
 pub use host::Host;
 pub use legacy::{LegacyBridge, legacy_document};
 pub use model::Model;
-pub use process::ProcessTree;
+pub use process::{ProcessTree, end_strays};
 pub use stage::Stage;

@@ -1,16 +1,43 @@
 //! Child processes that never outlive us.
 
 use std::process::ExitStatus;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
+/// The name of a variable that all our descendants inherit, and no other process has.
+static MARK: OnceLock<String> = OnceLock::new();
+
+/// Kills the descendants that left their process group, as a daemon does. It is for the end of the program. On
+/// Windows nothing leaves its job, and other systems give no way to find them.
+pub fn end_strays() {
+    #[cfg(target_os = "linux")]
+    if let Some(mark) = MARK.get() {
+        use rustix::process::{Pid, Signal, kill_process};
+        let marked = |entry: std::fs::DirEntry| {
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            let environment = std::fs::read(entry.path().join("environ")).ok()?;
+            String::from_utf8_lossy(&environment).contains(mark).then_some(pid)
+        };
+        // One may fork between being found and being killed.
+        let mut killed = std::collections::HashSet::new();
+        for _ in 0..100 {
+            let found = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
+            if found.filter(|pid| killed.insert(*pid)).map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+                break;
+            }
+        }
+    }
+}
+
 /// A process and all that it starts. Dropping this kills them.
 pub struct ProcessTree(Box<dyn ChildWrapper>);
 
 impl ProcessTree {
-    pub fn spawn(command: Command) -> std::io::Result<Self> {
+    pub fn spawn(mut command: Command) -> std::io::Result<Self> {
+        command.env(MARK.get_or_init(|| format!("MCP_APPS_TEST_RUN_{}", uuid::Uuid::new_v4().simple())), "1");
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());

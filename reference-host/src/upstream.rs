@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
+use wire::limits::{Amount, list_excess};
 use wire::mcp::List;
 
-const MOST_PAGES: usize = 1000;
 const INTERNAL_ERROR: i64 = -32603;
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
@@ -20,15 +20,19 @@ pub async fn list_all<F: Future<Output = Value>>(
     list: List,
     ask: impl Fn(&'static str, Value) -> F,
 ) -> anyhow::Result<Arc<[Value]>> {
-    let (mut entries, mut params) = (Vec::new(), json!({}));
-    for _ in 0..MOST_PAGES {
+    let (mut entries, mut params, mut read) = (Vec::new(), json!({}), Amount::default());
+    loop {
         let response = ask(list.method, params).await;
         let page = response["result"][list.member].as_array();
         entries.extend_from_slice(page.with_context(|| format!("{}: {}", list.method, response["error"]["message"]))?);
+        read = read.plus(Amount { messages: 1, ..Amount::of(&response) });
+        let too_much = || read.excess().map(|excess| format!("for {} it {excess}", list.method));
+        if let Some(excess) = list_excess(list, entries.len(), read.messages).or_else(too_much) {
+            bail!(excess);
+        }
         match response["result"]["nextCursor"].as_str() {
             Some(cursor) => params = json!({"cursor": cursor}),
             None => return Ok(entries.into()),
         }
     }
-    bail!("{} has more than {MOST_PAGES} pages", list.method)
 }

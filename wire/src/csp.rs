@@ -56,7 +56,8 @@ impl DomainList {
         self.entries(csp).into_iter().any(|entry| {
             let authority = entry.split_once("://").map_or(entry, |(_, rest)| rest);
             let named = authority.split(['/', ':']).next().unwrap_or_default().to_lowercase();
-            entry.ends_with(':') || named.strip_prefix('*').map_or(named == host, |suffix| host.ends_with(suffix))
+            ["http:", "https:"].iter().any(|scheme| entry.eq_ignore_ascii_case(scheme))
+                || named.strip_prefix('*').map_or(named == host, |suffix| host.ends_with(suffix))
         })
     }
 }

@@ -5,10 +5,12 @@ pub mod bridge;
 pub mod csp;
 pub mod framing;
 pub mod legacy;
+pub mod limits;
 pub mod manifest;
 pub mod mcp;
 pub mod probe;
 pub mod rpc;
+pub mod schema;
 pub mod text;
 pub mod transcript;
 

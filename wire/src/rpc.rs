@@ -6,6 +6,8 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use crate::limits::MESSAGE_VALUES;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Request,
@@ -46,15 +48,37 @@ pub enum Unreadable {
     NotJson(String),
     #[error("it is nested more than 127 deep, or has a number too large for 64 bits")]
     PastLimit,
+    #[error("it has more than {} values", crate::text::thousands(MESSAGE_VALUES))]
+    TooManyValues,
 }
 
 /// Reads JSON as JavaScript would: half of a surrogate pair, which a cut emoji leaves, is no error.
 pub fn parse(text: &str) -> Result<Value, Unreadable> {
+    let is_json = || serde_json::from_str::<IgnoredAny>(text).map_err(|error| Unreadable::NotJson(error.to_string()));
+    if has_too_many_values(text) {
+        return is_json().and(Err(Unreadable::TooManyValues));
+    }
     serde_json::from_str(text).or_else(|_| {
-        serde_json::from_str::<IgnoredAny>(text).map_err(|error| Unreadable::NotJson(error.to_string()))?;
+        is_json()?;
         let mended = mend_lone_surrogates(text, |_| "\\ufffd".to_owned());
         serde_json::from_str(&mended).map_err(|_| Unreadable::PastLimit)
     })
+}
+
+/// Counted in the text, since it is the parsing that would take the memory.
+fn has_too_many_values(json: &str) -> bool {
+    let (mut in_string, mut escaped) = (false, false);
+    let opens_value = |byte: &u8| {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' => return !in_string,
+            _ => {}
+        }
+        false
+    };
+    json.len() > 2 * MESSAGE_VALUES && json.bytes().filter(opens_value).nth(MESSAGE_VALUES).is_some()
 }
 
 /// `json` has to be well formed.
@@ -149,6 +173,13 @@ mod tests {
         assert!(parse(&nested(127)).is_ok());
         assert_eq!(parse(&nested(100_000)), Err(Unreadable::PastLimit));
         assert!(matches!(parse("{"), Err(Unreadable::NotJson(_))));
+    }
+
+    #[test]
+    fn commas_in_a_string_are_not_values() {
+        let commas = ",0".repeat(MESSAGE_VALUES);
+        assert!(parse(&format!(r#"["\"{commas}"]"#)).is_ok());
+        assert_eq!(parse(&format!(r#"["\\"{commas}]"#)), Err(Unreadable::TooManyValues));
     }
 
     #[test]

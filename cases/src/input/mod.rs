@@ -94,7 +94,9 @@ fn past_limit(error: &Error) -> Option<String> {
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let scored = candidates.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    // Comparing takes the product of the lengths, and a target chooses some of these names.
+    let candidates = candidates.into_iter().filter(|name| name.len().max(typed.len()) <= 300);
+    let scored = candidates.map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
 use url::{Host, Url};
+use wire::limits::Amount;
 use wire::transcript::{ConnectionFact, Obstacle};
 
 use super::Outgoing;
@@ -127,15 +128,19 @@ impl Endpoint {
         let client = self.client(request.lowercase).map_err(|error| self.failure(error))?;
         let sending =
             client.request(request.verb.clone(), url.clone()).headers(headers).body(request.text.clone()).send();
-        let response = sending.await.map_err(|error| self.failure(error))?;
-        link.record(ConnectionFact::Status { exchange, status: response.status().as_u16(), headers: head(&response) });
+        let response = sending.await.map_err(|error| match is_head_too_large(&error) {
+            true => link.past_limit("the head of a response has over 100 headers or 400 KiB"),
+            false => self.failure(error),
+        })?;
+        let headers = head(&response);
+        link.count(Amount { bytes: headers.iter().map(|(_, value)| value.len()).sum(), ..Amount::default() })?;
+        link.record(ConnectionFact::Status { exchange, status: response.status().as_u16(), headers });
         Ok(response)
     }
 
     pub(super) fn failure(&self, error: reqwest::Error) -> Failure {
         let (unsent, error) = (error.is_connect() || error.is_builder(), error.without_url());
-        let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = causes(&error).last().map(ToString::to_string).unwrap_or_default();
         if !unsent {
             return Failure::broken(Obstacle::new(format!("the connection to {} broke: {cause}", self.shown())));
         }
@@ -145,6 +150,14 @@ impl Endpoint {
             () => "check the URL, and that the server is running",
         }))
     }
+}
+
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &dyn Error), |&cause| cause.source())
+}
+
+fn is_head_too_large(error: &reqwest::Error) -> bool {
+    causes(error).filter_map(|cause| cause.downcast_ref()).any(hyper::Error::is_parse_too_large)
 }
 
 pub(super) fn head(response: &Response) -> Vec<(String, String)> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tokio::task::JoinHandle;
 use url::Url;
 use wire::framing::{self, SseEvents};
+use wire::limits::Amount;
 use wire::transcript::{ConnectionFact, End, Obstacle, label};
 
 use super::endpoint::{Endpoint, head, is_event_stream};
@@ -15,6 +16,7 @@ use super::link::{Failure, Link, because};
 use super::{GRACE, Outgoing, Reply, lock};
 
 const SHOWN_BODY: usize = 1000;
+const SOONEST_RETRY_MS: u64 = 10;
 
 /// Makes HTTP exchanges with one URL.
 #[derive(Clone)]
@@ -53,6 +55,10 @@ impl Poster {
             Outgoing { text, headers: headers.to_vec(), cause: because(label::ANSWER), ..Outgoing::default() };
         let (poster, outgoing) = (self.clone(), Outgoing { verb: Method::POST, ..outgoing });
         tokio::spawn(async move {
+            let _turn = poster.link.answering.acquire().await;
+            if poster.link.count(Amount::default()).is_err() {
+                return;
+            }
             let exchange = poster.begin(&outgoing);
             let _ = poster.link.bounded(exchange, poster.send(exchange, &outgoing)).await;
         });
@@ -143,7 +149,7 @@ impl Stream {
             let cut = matches!(outcome, Ok(None) | Err(Failure(End::Broken(_), _)));
             let Some(id) = self.events.last_id.clone().filter(|_| cut) else { return outcome };
             let retry_ms = self.events.retry_ms;
-            tokio::time::sleep(Duration::from_millis(retry_ms.unwrap_or(100))).await;
+            tokio::time::sleep(Duration::from_millis(retry_ms.unwrap_or(100).max(SOONEST_RETRY_MS))).await;
             let headers = [self.headers.clone(), vec![("Last-Event-ID".to_owned(), id.clone())]].concat();
             let resume = Outgoing { verb: Method::GET, headers, ..Outgoing::default() };
             self.response = self.poster.send(self.exchange, &resume).await?;
@@ -156,8 +162,16 @@ impl Stream {
     }
 
     async fn finish(mut self) {
-        let rest = async { while let Ok(Some(_)) = self.next_response().await {} };
-        let end = tokio::time::timeout(2 * GRACE, rest).await.map_or(End::Expired, |()| End::Complete);
+        let rest = async {
+            loop {
+                match self.next_response().await {
+                    Ok(Some(_)) => {}
+                    Err(Failure(End::PastLimit, _)) => return End::PastLimit,
+                    Ok(None) | Err(_) => return End::Complete,
+                }
+            }
+        };
+        let end = tokio::time::timeout(2 * GRACE, rest).await.unwrap_or(End::Expired);
         self.poster.link.record(ConnectionFact::Ended { exchange: self.exchange, end });
     }
 }

@@ -1,20 +1,20 @@
 //! What all transports share: the record, the requests in flight, and the limits.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
+use wire::limits::{Amount, Tally};
 use wire::rpc::{self, Kind, Unreadable};
 use wire::transcript::{Cause, ConnectionFact, End, Fact, Flaw, Obstacle, RunFact};
 
 use super::lock;
 use crate::recorder::{Observer, Recorder};
 
-const MESSAGE_LIMIT: usize = 100_000;
-const BYTE_LIMIT: usize = 512 << 20;
+/// How many of the server's own requests are answered at once over HTTP, where each takes a socket.
+const ANSWERS_AT_ONCE: usize = 8;
 
 /// Why an exchange brought no answer: as the transcript says it, and as a person is told.
 #[derive(Clone, Debug)]
@@ -37,7 +37,9 @@ pub struct Link {
     observer: Observer,
     recorder: Recorder,
     state: Mutex<State>,
-    obstructed: AtomicBool,
+    /// Shared by all the connections of a run, or a server could outlast it by having them opened again.
+    tally: Arc<Tally>,
+    pub answering: Semaphore,
 }
 
 #[derive(Default)]
@@ -45,8 +47,6 @@ struct State {
     exchanges: u64,
     pending: HashMap<String, oneshot::Sender<Result<Value, Failure>>>,
     closed: Option<Failure>,
-    messages: usize,
-    bytes: usize,
 }
 
 /// What a payload asks of its reader.
@@ -59,13 +59,14 @@ pub struct Arrival {
 }
 
 impl Link {
-    pub fn new(recorder: &Recorder, timeout: Duration) -> Self {
+    pub fn new(recorder: &Recorder, timeout: Duration, tally: &Arc<Tally>) -> Self {
         Self {
             timeout: Mutex::new(timeout),
             observer: recorder.observer("connection"),
             recorder: recorder.clone(),
             state: Mutex::default(),
-            obstructed: AtomicBool::new(false),
+            tally: tally.clone(),
+            answering: Semaphore::new(ANSWERS_AT_ONCE),
         }
     }
 
@@ -89,7 +90,12 @@ impl Link {
         work: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Obstacle> {
         let limit = *lock(&self.timeout);
+        let work = async {
+            self.count(Amount::default())?;
+            work.await
+        };
         let outcome = tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+            self.count(Amount { timeouts: 1, ..Amount::default() })?;
             let message = format!("the server did not answer within {}", humantime::format_duration(limit));
             Err(Failure(End::Expired, Obstacle::new(message).help("if it is only slow, raise --timeout")))
         });
@@ -102,8 +108,11 @@ impl Link {
     /// Registers for the response with this id on a stream that all requests share.
     pub fn expect(&self, id: Option<&Value>) -> Result<Option<Awaited>, Failure> {
         let mut state = lock(&self.state);
-        if let Some(Failure(_, obstacle)) = &state.closed {
-            return Err(Failure::unsent(obstacle.clone()));
+        match state.closed.clone() {
+            // It was we who ended the connection, so the checks must not find the server gone.
+            Some(failure @ Failure(End::PastLimit, _)) => return Err(failure),
+            Some(Failure(_, obstacle)) => return Err(Failure::unsent(obstacle)),
+            None => {}
         }
         Ok(id.and_then(rpc::id_key).map(|key| {
             let (sender, receiver) = oneshot::channel();
@@ -132,29 +141,22 @@ impl Link {
 
     /// Our own limits say nothing about conformance, so they keep the run from passing instead.
     pub fn past_limit(&self, what: impl std::fmt::Display) -> Failure {
-        Failure(
-            End::PastLimit,
-            self.obstructed(Obstacle::new(format!("the server is past a limit of this tool: {what}"))).1,
-        )
+        Failure(End::PastLimit, self.recorder.past_limit("the server", what))
     }
 
-    /// A failure on our side, which is reported once for the connection.
+    pub fn count(&self, amount: Amount) -> Result<(), Failure> {
+        self.tally.add(amount).map_err(|excess| self.past_limit(format!("it {excess}")))
+    }
+
+    /// A failure on our side.
     pub fn obstructed(&self, obstacle: Obstacle) -> Failure {
-        if !self.obstructed.swap(true, Ordering::Relaxed) {
-            self.recorder.record(RunFact::Obstacle(obstacle.clone()));
-        }
+        self.recorder.record(RunFact::Obstacle(obstacle.clone()));
         Failure::unsent(obstacle)
     }
 
     /// Records a payload, and hands each response in it to the request that waits for it.
     pub fn received(&self, exchange: Option<u64>, event: &str, bytes: Vec<u8>) -> Result<Arrival, Failure> {
-        let mut state = lock(&self.state);
-        state.messages += 1;
-        state.bytes += bytes.len();
-        if state.messages > MESSAGE_LIMIT || state.bytes > BYTE_LIMIT {
-            let what = format!("it sent over {MESSAGE_LIMIT} messages or {} MiB on one connection", BYTE_LIMIT >> 20);
-            return Err(self.past_limit(what));
-        }
+        self.count(Amount { messages: 1, bytes: bytes.len() + event.len(), ..Amount::default() })?;
         let (text, flaw) = match String::from_utf8(bytes) {
             Ok(text) => (text, None),
             Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(Flaw::NotUtf8)),
@@ -165,9 +167,15 @@ impl Link {
             Err(Unreadable::NotJson(_)) => Vec::new(),
             Err(limit) => return Err(self.past_limit(format!("a message cannot be read, as {limit}"))),
         };
+        self.count(Amount {
+            messages: messages.len().saturating_sub(1),
+            values: messages.iter().map(|message| Amount::of(message).values).sum(),
+            requests: messages.iter().filter(|message| rpc::kind(message) == Kind::Request).count(),
+            ..Amount::default()
+        })?;
         let event = Some(event.to_owned()).filter(|name| !["", "message"].contains(&name.as_str()));
         self.record(ConnectionFact::Received { exchange, event, text, flaw });
-        let mut arrival = Arrival::default();
+        let (mut state, mut arrival) = (lock(&self.state), Arrival::default());
         for message in messages {
             match rpc::kind(&message) {
                 Kind::Response => match rpc::id_key(&message["id"]).and_then(|key| state.pending.remove(&key)) {

@@ -16,6 +16,7 @@ pub use stdio::{Launch, StderrTail};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use wire::limits::Tally;
 use wire::mcp::Transport;
 use wire::transcript::{ConnectionFact, Obstacle};
 
@@ -36,6 +37,7 @@ pub struct Dialer {
     pub recorder: Recorder,
     pub timeout: Duration,
     opened: Mutex<Vec<Connection>>,
+    tally: Arc<Tally>,
 }
 
 enum Channel {
@@ -46,7 +48,7 @@ enum Channel {
 
 impl Dialer {
     pub fn new(address: Address, recorder: Recorder, timeout: Duration) -> Self {
-        Self { address, recorder, timeout, opened: Mutex::default() }
+        Self { address, recorder, timeout, opened: Mutex::default(), tally: Arc::default() }
     }
 
     pub fn endpoint(&self) -> Option<&Endpoint> {
@@ -63,7 +65,7 @@ impl Dialer {
 
     /// A connection on which nothing has been said. On stdio it is a new process.
     pub async fn open(&self, transport: Transport) -> Result<Connection, Obstacle> {
-        let link = Arc::new(Link::new(&self.recorder, self.timeout));
+        let link = Arc::new(Link::new(&self.recorder, self.timeout, &self.tally));
         let channel = match &self.address {
             Address::Stdio(launch) => {
                 link.record(ConnectionFact::Opened { transport, local: false, credentials: false });

@@ -33,7 +33,7 @@ impl Legacy {
             let (found, named) = oneshot::channel();
             let reading = tokio::spawn(read(poster.clone(), response, found));
             let ended = || Failure::broken(Obstacle::new("the event stream ended without an endpoint event"));
-            let url = named.await.map_err(|_| ended())?.map_err(Failure::unsent)?;
+            let url = named.await.map_err(|_| ended())??;
             Ok(Self { poster: Poster { url, ..poster.clone() }, reading })
         };
         link.bounded(exchange, opening).await
@@ -57,7 +57,7 @@ impl Legacy {
     }
 }
 
-async fn read(mut poster: Poster, mut response: Response, found: oneshot::Sender<Result<Url, Obstacle>>) {
+async fn read(mut poster: Poster, mut response: Response, found: oneshot::Sender<Result<Url, Failure>>) {
     let (link, mut events, mut found) = (poster.link.clone(), SseEvents::default(), Some(found));
     let json = [("Content-Type".to_owned(), "application/json".to_owned())];
     let reading = async {
@@ -69,13 +69,17 @@ async fn read(mut poster: Poster, mut response: Response, found: oneshot::Sender
                 arrival.answers.into_iter().for_each(|answer| poster.answer(answer, &json));
                 if let Some((to, url)) = named {
                     poster.url = url.clone().unwrap_or(poster.url.clone());
-                    let _ = to.send(url);
+                    let _ = to.send(url.map_err(Failure::unsent));
                 }
             }
         }
         Ok(())
     };
-    link.close(reading.await.err().unwrap_or(Failure::broken(Obstacle::new("the server closed its event stream"))));
+    let refusal: Option<Failure> = reading.await.err();
+    if let Some((to, refusal)) = found.zip(refusal.clone()) {
+        let _ = to.send(Err(refusal));
+    }
+    link.close(refusal.unwrap_or(Failure::broken(Obstacle::new("the server closed its event stream"))));
 }
 
 /// Credentials go with every POST, so the endpoint has to be on the stream's own origin.

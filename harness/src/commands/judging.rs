@@ -92,9 +92,11 @@ impl Judging {
         let selector = Selector::new(&transcript.header.selection)?;
         let gated =
             self.gate.apply(&mut report, |id| cases::catalogue::find(id).is_some_and(|rule| selector.selects(rule)));
-        self.outputs.write(&report, transcript)?;
-        saved.transpose().and(gated)?;
-        Ok(report.exit_code())
+        // The paths were tried before the run, so this is the machine's fault and not the user's.
+        let lost = self.outputs.write(&report, transcript).and(saved.transpose()).err();
+        lost.iter().for_each(output::complain);
+        gated?;
+        Ok(if lost.is_some() && report.exit_code() == 0 { 3 } else { report.exit_code() })
     }
 }
 

@@ -137,5 +137,6 @@ async fn ask(file: &Path, manifest: &Manifest, timeout: Duration) -> Result<Opti
     };
     let outcome = asking.await;
     dialer.close().await;
-    outcome
+    // What was cut short by a limit would not be the server's whole answer.
+    dialer.recorder.first_obstacle().map_or(outcome, Err)
 }

@@ -7,15 +7,14 @@ use futures::future::try_join_all;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use wire::apps;
+use wire::limits::list_excess;
 use wire::mcp::{self, Era, List};
-use wire::transcript::{Obstacle, RunFact, label};
+use wire::transcript::{Obstacle, label};
 
 use super::discovery::{Greeted, discover, refusal};
 use super::policy::CallPolicy;
 use crate::client::{Connection, Dialer};
 
-const PAGE_LIMIT: usize = 1000;
-const TOOL_LIMIT: usize = 10_000;
 /// How many requests are in flight at once.
 pub const CONCURRENCY: usize = 8;
 
@@ -107,9 +106,6 @@ async fn list_and_read(dialer: &Dialer, greeted: Greeted) -> Result<(EraSurvey, 
     );
     let mut tools = if declares("tools") { tools? } else { tools.unwrap_or_default() };
     tools.retain(|tool| tool["name"].is_string());
-    if tools.len() > TOOL_LIMIT {
-        return Err(Obstacle::new(format!("the server is past a limit of this tool: it has over {TOOL_LIMIT} tools")));
-    }
     let listed: HashMap<_, _> = resources.iter().filter_map(|entry| Some((entry["uri"].as_str()?, entry))).collect();
     let mut unique = HashSet::new();
     let uris = tools.iter().filter_map(linked_uri).filter(|uri| unique.insert(*uri));
@@ -136,7 +132,7 @@ pub async fn walk(
     mut params: Value,
 ) -> Result<Vec<Value>, Obstacle> {
     let (mut entries, mut cursors) = (Vec::new(), HashSet::new());
-    while cursors.len() < PAGE_LIMIT {
+    loop {
         let page = connection.labelled(probe, list.method, params.clone()).await.and_then(|mut reply| {
             let result = reply.response.as_mut().and_then(|response| response.get_mut("result")).map(Value::take);
             result.ok_or_else(|| refusal(list.method, &reply))
@@ -145,14 +141,15 @@ pub async fn walk(
         if let Some(Value::Array(page)) = result.get_mut(list.member) {
             entries.append(page);
         }
-        match result["nextCursor"].as_str() {
-            Some(cursor) if cursors.insert(cursor.to_owned()) => params["cursor"] = cursor.into(),
-            _ => return Ok(entries),
+        let next = result["nextCursor"].as_str().filter(|cursor| cursors.insert((*cursor).to_owned()));
+        if let Some(excess) = list_excess(list, entries.len(), cursors.len() + 1) {
+            return Err(dialer.recorder.past_limit("the server", excess));
+        }
+        match next {
+            Some(cursor) => params["cursor"] = cursor.into(),
+            None => return Ok(entries),
         }
     }
-    let message = format!("the server is past a limit of this tool: {} has over {PAGE_LIMIT} pages", list.method);
-    dialer.recorder.record(RunFact::Obstacle(Obstacle::new(message)));
-    Ok(entries)
 }
 
 /// Calls each permitted tool once for each set of arguments: the read-only ones together, then the

@@ -2,6 +2,8 @@
 
 mod fuzzing;
 mod gateways;
+#[cfg(target_os = "linux")]
+mod hostile;
 mod hosts;
 mod manifests;
 mod manual;

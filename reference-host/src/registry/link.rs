@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::{Notify, oneshot, watch};
+use tokio::sync::{Notify, Semaphore, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use wire::manifest::Server;
 use wire::rpc::{self, Kind};
@@ -17,6 +17,8 @@ use wire::{bridge, mcp};
 use super::http::Http;
 use super::stdio::Stdio;
 use super::{Definition, lock};
+
+const MOST_UNREAD: usize = 256;
 
 enum Transport {
     Stdio(Stdio),
@@ -30,6 +32,7 @@ pub struct Link {
     stateless: AtomicBool,
     next_id: AtomicU64,
     pending: Mutex<HashMap<u64, oneshot::Sender<Value>>>,
+    telling: Arc<Semaphore>,
     changed: Changed,
     lost: watch::Sender<Option<String>>,
     pub closing: CancellationToken,
@@ -70,7 +73,8 @@ impl Link {
     pub fn new(definition: &Definition) -> (Arc<Self>, Changed) {
         let (transport, stateless, pending, changed, lost, closing) = Default::default();
         let (server, limit, next_id) = (definition.server.clone(), definition.request_limit, AtomicU64::new(1));
-        let link = Self { server, limit, transport, stateless, next_id, pending, changed, lost, closing };
+        let telling = Arc::new(Semaphore::new(MOST_UNREAD));
+        let link = Self { server, limit, transport, stateless, next_id, pending, telling, changed, lost, closing };
         let changed = link.changed.clone();
         (Arc::new(link), changed)
     }
@@ -166,11 +170,11 @@ impl Link {
         tokio::spawn(self.closing.clone().run_until_cancelled_owned(work));
     }
 
-    /// Sends what needs no answer.
+    /// Sends what needs no answer, unless the server has left too much of that unread.
     fn tell(self: &Arc<Self>, message: Value) {
-        let link = self.clone();
+        let (link, Ok(place)) = (self.clone(), self.telling.clone().try_acquire_owned()) else { return };
         let sending: futures::future::BoxFuture<()> =
-            Box::pin(async move { drop(tokio::time::timeout(link.limit, link.send(&message)).await) });
+            Box::pin(async move { drop((tokio::time::timeout(link.limit, link.send(&message)).await, place)) });
         self.beside(sending);
     }
 

@@ -42,7 +42,7 @@ impl Session {
 
 fn validated(tool: &Value, response: Value) -> Value {
     let (Some(schema), Some(result)) = (tool.get("outputSchema"), response.get("result")) else { return response };
-    let fits = jsonschema::validator_for(schema).is_ok_and(|schema| schema.is_valid(&result["structuredContent"]));
+    let fits = wire::schema::misfit(schema, &result["structuredContent"]) == Ok(None);
     if fits || result["isError"] == true {
         response
     } else {

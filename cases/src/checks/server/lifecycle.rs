@@ -6,8 +6,7 @@ use wire::mcp::HANDSHAKE_VERSIONS;
 use wire::rpc::{self, Kind};
 use wire::transcript::label;
 
-use super::model::is_answered;
-use super::rpc::{collapse, requests};
+use super::rpc::{collapse, had_its_chance, requests};
 use super::traffic::{Exchange, Fate};
 use super::{Check, Server};
 use crate::verdict::Verdicts;
@@ -136,9 +135,7 @@ fn ignores_unknown(server: &Server, verdicts: &mut Verdicts) {
         let answered = (exchange.accepted() && !exchange.responses.is_empty()) || exchange.status == Some(500);
         match collapse(session, exchange, stimulus).or_else(|| answered.then(|| exchange.got(stimulus, "no answer"))) {
             Some(finding) => verdicts.violated(finding),
-            None if session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts)) => {
-                verdicts.pass()
-            }
+            None if had_its_chance(session, exchange, verdicts) => verdicts.pass(),
             None => verdicts.not_exercised("no later request was answered"),
         }
     }

@@ -8,7 +8,7 @@ use wire::apps::{self, FLAT_LINK_KEY};
 use super::model::has_view;
 use super::spot::Spot;
 use super::views::NO_VIEW;
-use super::{Check, Server, each, schema};
+use super::{Check, Server, each};
 use crate::verdict::Verdicts;
 
 pub const CHECKS: &[Check] = &[
@@ -123,7 +123,7 @@ fn entrypoints_usable(server: &Server, verdicts: &mut Verdicts) {
         if !has_view(tool) {
             return Some(tool.at("_meta").at("ui").expected("the tool has an entrypoint but no view", "a resourceUri"));
         }
-        let (_, misfit) = schema::misfit(&tool["inputSchema"], &json!({})).ok()??;
+        let (_, misfit) = wire::schema::misfit(&tool["inputSchema"], &json!({})).ok()??;
         let words = format!("hosts call an entrypoint with {{}}, which this tool refuses: {misfit}");
         Some(tool.at("inputSchema").at("required").expected(words, "no required argument"))
     });

@@ -15,9 +15,6 @@ use super::traffic::{Exchange, Fate, Payload, Session};
 use crate::arguments;
 use crate::verdict::{Finding, Verdicts};
 
-/// The time that the HTML parser needs grows with the square of the nesting.
-const PARSED_TAGS: usize = 20_000;
-
 pub struct Server<'a> {
     /// Its URL or command.
     pub target: &'a str,
@@ -58,7 +55,7 @@ pub struct View<'a> {
     pub item: Option<Spot<'a>>,
     pub listed: Option<Spot<'a>>,
     pub html: Option<String>,
-    parsed: OnceCell<Option<Html>>,
+    parsed: OnceCell<Result<Html, String>>,
 }
 
 pub struct ToolCall<'a> {
@@ -76,12 +73,11 @@ impl<'a> ToolCall<'a> {
 }
 
 impl<'a> View<'a> {
-    /// The parsed document, unless it has too many tags to parse quickly.
-    pub fn document(&self) -> Option<&Html> {
-        let tags =
-            |html: &str| html.split('<').filter(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic())).count();
-        let parse = || self.html.as_deref().filter(|html| tags(html) <= PARSED_TAGS).map(Html::parse_document);
-        self.parsed.get_or_init(parse).as_ref()
+    /// The parsed document. If there is too much of it to parse, the check is told so.
+    pub fn document(&self, verdicts: &mut Verdicts) -> Option<&Html> {
+        let html = self.html.as_deref()?;
+        let parsed = self.parsed.get_or_init(|| super::markup::parse(html)).as_ref();
+        parsed.map_err(|why| verdicts.not_exercised(Finding::new(why).about(self.uri))).ok()
     }
 
     /// The `_meta.ui` that a host applies.

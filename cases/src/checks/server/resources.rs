@@ -4,7 +4,7 @@ use wire::mcp;
 use wire::transcript::label;
 
 use super::model::{entries, is_answered, pages};
-use super::rpc::collapse;
+use super::rpc::{collapse, had_its_chance};
 use super::spot::Spot;
 use super::traffic::Exchange;
 use super::views::{NO_VIEW, link};
@@ -113,7 +113,7 @@ fn validates_uri(server: &Server, verdicts: &mut Verdicts) {
         match collapse(session, exchange, &stimulus) {
             Some(finding) => verdicts.violated(finding),
             None if exchange.is_client_error() || (exchange.is_error() && exchange.accepted()) => verdicts.pass(),
-            None if session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts)) => {
+            None if had_its_chance(session, exchange, verdicts) => {
                 verdicts.warn(exchange.got(&stimulus, "a JSON-RPC error"));
             }
             None => {}

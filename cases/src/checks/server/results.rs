@@ -6,7 +6,7 @@ use wire::apps::{self, Audience};
 use super::model::{ToolCall, has_view, tool_name, why_no_success};
 use super::spot::Spot;
 use super::views::NO_VIEW;
-use super::{Check, Server, schema};
+use super::{Check, Server};
 use crate::verdict::{Finding, Verdicts};
 
 pub const CHECKS: &[Check] = &[
@@ -188,7 +188,7 @@ fn output_conforms(server: &Server, verdicts: &mut Verdicts) {
             verdicts.violated(result.at("structuredContent").expected(words, "structuredContent"));
             continue;
         };
-        match schema::misfit(&call.tool["outputSchema"], &structured) {
+        match wire::schema::misfit(&call.tool["outputSchema"], &structured) {
             Ok(None) => verdicts.pass(),
             Ok(Some((pointer, misfit))) => {
                 let words = format!("structuredContent does not fit the outputSchema: {misfit}");

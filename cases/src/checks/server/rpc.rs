@@ -55,6 +55,14 @@ pub fn collapse(session: &Session, exchange: &Exchange, stimulus: &str) -> Optio
     Some(Finding::new(format!("the server stopped answering after {stimulus}: {why}")).evidence(sent))
 }
 
+/// Whether the server has had its chance to refuse `exchange`, having answered a later request. If not, the check is
+/// told why.
+pub fn had_its_chance(session: &Session, exchange: &Exchange, verdicts: &mut Verdicts) -> bool {
+    let is_unread = exchange.end == Some(&End::PastLimit) || (exchange.status.is_some() && exchange.end.is_none());
+    session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts))
+        && (!is_unread || is_answered(exchange, verdicts))
+}
+
 fn envelope(server: &Server, verdicts: &mut Verdicts) {
     for (session, payload) in
         server.sessions.iter().flat_map(|session| session.payloads.iter().map(move |p| (session, p)))
@@ -157,7 +165,7 @@ fn malformed_input(server: &Server, verdicts: &mut Verdicts) {
             let refused = exchange.is_client_error() || matches!(exchange.code(), Some(-32700 | -32600));
             match collapse(session, exchange, stimulus) {
                 Some(finding) => verdicts.violated(finding),
-                None if !session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts)) => {}
+                None if !had_its_chance(session, exchange, verdicts) => {}
                 None if silent || refused => verdicts.pass(),
                 None => verdicts.violated(
                     exchange.got(stimulus, if probe == "bad-json" { "error -32700" } else { "error -32600" }),
@@ -207,9 +215,7 @@ fn no_reply_to_notification(server: &Server, verdicts: &mut Verdicts) {
         } else if exchange.probe != label::INITIALIZED {
             match collapse(session, exchange, "an unknown notification") {
                 Some(finding) => verdicts.warn(finding),
-                None if session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts)) => {
-                    verdicts.pass()
-                }
+                None if had_its_chance(session, exchange, verdicts) => verdicts.pass(),
                 None => {}
             }
         }

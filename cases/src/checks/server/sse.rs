@@ -1,9 +1,9 @@
 //! Core MCP of 2024-11-05: the HTTP+SSE transport.
 
 use wire::mcp::Transport;
-use wire::transcript::label;
+use wire::transcript::{End, label};
 
-use super::traffic::{Fate, Session};
+use super::traffic::{Exchange, Fate, Session};
 use super::{Check, Server};
 use crate::verdict::{Finding, Verdicts};
 
@@ -12,6 +12,10 @@ pub const CHECKS: &[Check] =
 
 fn has_endpoint(session: &Session) -> bool {
     session.payloads.iter().any(|payload| payload.name == Some("endpoint"))
+}
+
+fn is_over(stream: &Exchange) -> bool {
+    stream.end.is_some_and(|end| *end != End::PastLimit)
 }
 
 fn endpoint_event(server: &Server, verdicts: &mut Verdicts) {
@@ -32,7 +36,7 @@ pub fn missing_endpoint(sessions: &[Session], verdicts: &mut Verdicts) {
     for stream in
         sessions.iter().filter(|session| !has_endpoint(session)).filter_map(|session| session.probe(label::STREAM))
     {
-        if stream.accepted() && stream.media_type() == "text/event-stream" && stream.end.is_some() {
+        if stream.accepted() && stream.media_type() == "text/event-stream" && is_over(stream) {
             verdicts.violated(stream.finding("the event stream has no endpoint event", "event: endpoint"));
         }
     }

@@ -6,9 +6,9 @@ use wire::mcp;
 use wire::transcript::label;
 
 use super::model::{is_answered, pages, tool_name};
-use super::rpc::collapse;
+use super::rpc::{collapse, had_its_chance};
 use super::spot::Spot;
-use super::{Check, Server, each, schema};
+use super::{Check, Server, each};
 use crate::verdict::{Finding, Verdicts};
 
 pub const CHECKS: &[Check] = &[
@@ -71,7 +71,7 @@ fn schema_valid(server: &Server, verdicts: &mut Verdicts) {
     verdicts.not_applicable(NO_TOOLS);
     let schemas = server.tools.iter().flat_map(|tool| ["inputSchema", "outputSchema"].map(|key| (key, tool.at(key))));
     for (key, schema) in schemas.filter(|(_, schema)| schema.is_object()) {
-        match schema::flaw(&schema) {
+        match wire::schema::flaw(&schema) {
             Ok(None) => verdicts.pass(),
             Ok(Some((pointer, flaw))) => {
                 verdicts.violated(schema.within(&pointer).finding(format!("{key} is not valid JSON Schema: {flaw}")))
@@ -151,7 +151,7 @@ fn malformed_call(server: &Server, verdicts: &mut Verdicts) {
         match collapse(session, exchange, stimulus) {
             Some(finding) => verdicts.violated(finding),
             None if exchange.is_error() || exchange.is_client_error() => verdicts.pass(),
-            None if session.barrier_after(exchange).is_some_and(|barrier| is_answered(barrier, verdicts)) => {
+            None if had_its_chance(session, exchange, verdicts) => {
                 verdicts.violated(exchange.got(stimulus, "a JSON-RPC error"));
             }
             None => {}

@@ -258,9 +258,10 @@ impl Exchange<'_> {
             (Some(status @ (300..=399 | 401 | 403 | 429 | 502..=504)), _) => {
                 Fate::Inconclusive(format!("it got HTTP {status}"))
             }
-            _ if !self.responses.is_empty() || !self.accepted() => Fate::Answered,
-            (_, Some(End::Unsent(why))) => Fate::Inconclusive(why.clone()),
+            _ if !self.responses.is_empty() => Fate::Answered,
             (_, Some(End::PastLimit)) => Fate::Inconclusive("its answer is past a limit of this tool".to_owned()),
+            _ if !self.accepted() => Fate::Answered,
+            (_, Some(End::Unsent(why))) => Fate::Inconclusive(why.clone()),
             (Some(_), _) if !expects_response => Fate::Answered,
             (_, Some(End::Expired)) => Fate::Lost("no response came before the timeout".to_owned()),
             (_, Some(End::Broken(why))) => Fate::Lost(why.clone()),

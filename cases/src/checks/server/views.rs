@@ -218,10 +218,11 @@ fn valid_html(server: &Server, verdicts: &mut Verdicts) {
                 "the view has no doctype, so browsers may lay it out in quirks mode".into(),
                 "<!DOCTYPE html>",
             ));
-        } else if let Some(error) = parse_error(view, html) {
-            verdicts.warn(item.remark(format!("the view's HTML has a parse error: {error}")));
-        } else {
-            verdicts.pass();
+        } else if let Some(document) = view.document(verdicts) {
+            match parse_error(document, html) {
+                Some(error) => verdicts.warn(item.remark(format!("the view's HTML has a parse error: {error}"))),
+                None => verdicts.pass(),
+            }
         }
     }
 }
@@ -246,10 +247,11 @@ fn has_doctype(html: &str) -> bool {
     rest.get(..9).is_some_and(|start| start.eq_ignore_ascii_case("<!doctype"))
 }
 
-fn parse_error(view: &View, html: &str) -> Option<String> {
+fn parse_error(document: &scraper::Html, html: &str) -> Option<String> {
     // html5ever reports this for white space beside a row in a <template>, which the standard allows.
-    let is_real = |error: &&_| *error != "Unexpected characters in table" || !html.contains("<template");
-    view.document()?.errors.iter().find(is_real).map(ToString::to_string)
+    let has_template = html.contains("<template");
+    let is_real = |error: &&_| *error != "Unexpected characters in table" || !has_template;
+    document.errors.iter().find(is_real).map(ToString::to_string)
 }
 
 fn outlives_deploy(server: &Server, verdicts: &mut Verdicts) {

@@ -2,7 +2,7 @@
 //   when     facts that must hold, by path: `method`, `era`, `apps`, `guard`, `nth`, `params/uri`; "*" is any value
 //   set      new values by path. `remove` lists paths. A path begins with a name from ROOTS, or is a member of the
 //            reply: `status`, `headers`, `response`, `before` and `after` (messages, or strings sent as they are),
-//            `body`, `event`, `ending`, `indent`, `twice`, `hang`, `stayOpen`, `resume` or `exit`
+//            `body`, `event`, `ending`, `indent`, `twice`, `hang`, `stayOpen`, `resume`, `exit` or `act` (acts.mjs)
 //   replace  `[from, to]` in the text of the response
 
 const ROOTS = {

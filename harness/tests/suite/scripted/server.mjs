@@ -7,6 +7,7 @@ import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { act } from "./acts.mjs";
 import { apply, payloads } from "./faults.mjs";
 import { Server, defaults } from "./protocol.mjs";
 
@@ -24,7 +25,7 @@ function parse(body) {
   }
 }
 
-function answer(body, stream, http) {
+function answer(body, stream, out, http) {
   const message = parse(body);
   if (Array.isArray(message) && config.batches) {
     return { status: 200, headers: {}, before: [], after: [], response: message.map((one) => server.handle(one, stream, http).reply.response) };
@@ -33,6 +34,7 @@ function answer(body, stream, http) {
   const key = `${facts.era} ${facts.method} ${facts.apps}`;
   counts.set(key, (counts.get(key) ?? 0) + 1);
   apply(config.faults, reply, { ...facts, nth: counts.get(key), lowercase: http?.lowercase });
+  if (reply.act) act(reply, facts, out);
   // A test that has to know when the server has stalled gives a port of its own.
   if (typeof reply.hang === "number") connect(reply.hang, "127.0.0.1");
   if (reply.exit) {
@@ -55,13 +57,14 @@ async function serveHttp(request, response) {
     if (verb !== "GET") return response.writeHead(405).end();
     const id = randomUUID();
     streams.set(id, open());
+    if (config.preamble) response.write(`${config.preamble}\n\n`);
     return config.skip.includes("endpoint") ? response.end(": nothing\n\n") : response.write(`event: endpoint\ndata: /post?stream=${id}\n\n`);
   }
   if (url.pathname !== "/mcp" && !stream) return response.writeHead(404).end("Not found");
   if (unfinished.has(headers["last-event-id"])) return open().end(unfinished.get(headers["last-event-id"]));
 
-  const reply = answer(await text(request), stream, { verb, headers, lowercase: request.rawHeaders.includes("mcp-method") });
-  if (reply.hang) return;
+  const reply = answer(await text(request), stream, streams.get(stream) ?? response, { verb, headers, lowercase: request.rawHeaders.includes("mcp-method") });
+  if (reply.hang) return stream && reply.act && response.writeHead(202).end();
   if (stream && ![401, 403, 421].includes(reply.status)) {
     streams.get(stream).write(events(reply));
     return response.writeHead(202).end("Accepted");
@@ -82,7 +85,7 @@ if (process.argv.includes("--stdio")) {
   if (config.banner) console.log(config.banner);
   if (config.stderr) console.error(config.stderr);
   for await (const line of createInterface({ input: process.stdin })) {
-    const reply = answer(line, "stdio");
+    const reply = answer(line, "stdio", process.stdout);
     if (!reply.hang) process.stdout.write(payloads(reply).map((payload) => payload + (reply.ending ?? "\n")).join(""));
   }
 } else {

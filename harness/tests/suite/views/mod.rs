@@ -1,6 +1,6 @@
 //! `server` with a browser: the checks of views.
 
-mod cases;
+pub mod cases;
 mod mutants;
 mod runs;
 mod scale;
