@@ -28,9 +28,10 @@ pub fn call_flag(tool: &Value) -> String {
     if arguments == json!({}) { quoted_flag(name) } else { exact_call_flag(name, &arguments) }
 }
 
-/// The `--call` flag that permits `name` with these arguments alone.
+/// The `--call` flag that permits `name` with these arguments alone, or with any if they are too long to type.
 pub fn exact_call_flag(name: &str, arguments: &Value) -> String {
-    quoted_flag(&format!("{name}={arguments}"))
+    let exact = format!("{name}={arguments}");
+    quoted_flag(if exact.len() > 2000 { name } else { &exact })
 }
 
 fn quoted_flag(value: &str) -> String {

@@ -124,7 +124,7 @@ impl<'a> Verdicts<'a> {
             revisions: Vec::new(),
             profile: requirement.profile().map(str::to_owned),
             evidence: finding.evidence,
-            help: finding.help.or(fix),
+            help: finding.help.map(|help| wire::text::clip(&help, 4000)).or(fix),
             blocked_by: None,
             spec: outcome.is_finding().then(|| requirement.link()).flatten(),
             scenario: None,

@@ -1,18 +1,44 @@
 //! Finds the credentials among what the user gave, so that no report or transcript holds them.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cases::adapter::{Adapter, Step, Typing};
 use cases::redact::MARK;
+use regex::Regex;
+use serde_json::Value;
 use url::Url;
 
 /// A value this long is taken for a credential whatever its name, where credentials are usual.
 const TOKEN_LENGTH: usize = 12;
+/// Among other data, a shorter value is more likely a word.
+const SHORTEST: usize = 6;
+/// Where credentials are not usual, it also has to look random.
+const RANDOM_LENGTH: usize = 16;
 const PUBLIC_HEADERS: [&str; 6] = ["accept", "accept-language", "content-type", "host", "origin", "user-agent"];
 
 fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
+    let name = name.to_ascii_lowercase().replace("keyword", "");
     let is_word = |word: &str| ["auth", "pass", "pat", "sig"].contains(&word);
     let parts = ["authorization", "bearer", "cookie", "credential", "key", "passw", "secret", "signature", "token"];
     name.split(['-', '_']).any(is_word) || parts.iter().any(|part| name.contains(part))
+}
+
+/// Whether `text` is long and not made of words, numbers and versions, as a token or a UUID is.
+fn looks_random(text: &str) -> bool {
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let capitals = letters.chars().filter(char::is_ascii_uppercase).count();
+        letters.chars().all(|c| c.is_ascii_alphabetic())
+            && part.len() - letters.len() <= 8
+            && (capitals <= 1 + letters.len() / 5 || capitals == letters.len())
+            && letters.len() < 24
+    };
+    text.len() >= RANDOM_LENGTH
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~+=%".contains(c))
+        && !text.split(['-', '_', '.']).all(is_word)
 }
 
 pub fn in_header(name: &str, value: &str) -> Vec<String> {
@@ -22,7 +48,10 @@ pub fn in_header(name: &str, value: &str) -> Vec<String> {
     // A server may repeat a token without its scheme, or one cookie of several.
     let parts = value.split([' ', ';', '=']).skip(1).filter(|part| part.len() >= TOKEN_LENGTH);
     let token = value.split_once(' ').map(|(_, token)| token.trim());
-    parts.chain(token).chain([value]).map(str::to_owned).collect()
+    let basic =
+        value.strip_prefix("Basic ").and_then(|pair| String::from_utf8(BASE64_STANDARD.decode(pair).ok()?).ok());
+    let password = basic.as_ref().and_then(|pair| pair.split_once(':')).map(|(_, password)| password);
+    parts.chain(token).chain(password).chain([value]).map(str::to_owned).collect()
 }
 
 pub fn in_url(text: &str) -> Vec<String> {
@@ -40,18 +69,57 @@ pub fn in_url(text: &str) -> Vec<String> {
             BASE64_STANDARD.encode(decoded(&format!("{user}:{password}"))),
         ]);
     }
+    let segments: Vec<_> = url.path().split('/').filter(|_| url.scheme().starts_with("http")).collect();
+    for pair in segments.windows(2) {
+        let (name, value) =
+            pair[1].split_once('=').filter(|(name, _)| names_a_secret(name)).unwrap_or((pair[0], pair[1]));
+        if looks_random(value) || (names_a_secret(name) && value.len() >= TOKEN_LENGTH) {
+            found.push(value.to_owned());
+        }
+    }
     for (pair, (name, value)) in
         url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty()).zip(url.query_pairs())
     {
-        if names_a_secret(&name) || value.len() >= TOKEN_LENGTH {
+        let is_placeholder = value.starts_with('{') && !value.contains('"');
+        if (names_a_secret(&name) || value.len() >= TOKEN_LENGTH) && !is_placeholder {
             found.extend(pair.split_once('=').map(|(_, raw)| raw.to_owned()).into_iter().chain([value.into_owned()]));
         }
     }
     found
 }
 
-/// The values of `--api-key VALUE`, `--token=VALUE` and `SECRET=VALUE`, and the credentials in URLs.
+/// In a URL that is a whole word, or the value of `NAME=URL`.
+fn in_word(word: &str) -> Vec<String> {
+    [in_url(word), word.split_once('=').map_or(Vec::new(), |(_, value)| in_url(value))].concat()
+}
+
+/// The strings in `value` whose keys name a credential. A bare `key` is more often that of a record.
+pub fn in_json(value: &Value) -> Vec<String> {
+    let member = |(name, member): (&String, &Value)| match member.as_str() {
+        Some(text) if name != "key" && names_a_secret(name) && text.len() >= SHORTEST => vec![text.to_owned()],
+        _ => in_json(member),
+    };
+    match value {
+        Value::String(text) => in_word(text),
+        Value::Array(items) => items.iter().flat_map(in_json).collect(),
+        Value::Object(members) => members.iter().flat_map(member).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// In the URLs on our own command line, such as that of `--webdriver`.
+pub fn in_our_arguments() -> Vec<String> {
+    std::env::args_os().flat_map(|word| in_word(&word.to_string_lossy())).collect()
+}
+
+/// The values of `--api-key VALUE`, `--token=VALUE` and `SECRET=VALUE`, words that look random, and the credentials
+/// in URLs, in JSON and in the script of `sh -c`.
 pub fn in_command(words: &[String]) -> Vec<String> {
+    let script = words.windows(2).filter(|pair| pair[0] == "-c").filter_map(|pair| shlex::split(&pair[1]));
+    let scripted = script.map(|words| in_command(&words).into_iter().filter(|value| !value.starts_with('$')).collect());
+    let random = words.iter().filter_map(|word| word.trim_end_matches('=').rsplit('=').next());
+    let random = random.filter(|word| looks_random(word) && !Path::new(word).exists()).map(str::to_owned);
+    let json = words.iter().filter_map(|word| serde_json::from_str(word).ok()).map(|value| in_json(&value));
     let is_flag = |word: &str| word.starts_with('-') && !word.contains('=') && names_a_secret(word);
     let following =
         words.windows(2).filter(|pair| is_flag(&pair[0]) && !pair[1].starts_with('-')).map(|pair| pair[1].clone());
@@ -60,21 +128,60 @@ pub fn in_command(words: &[String]) -> Vec<String> {
         .iter()
         .filter_map(|word| word.split_once(':'))
         .filter(|(name, _)| wire::mcp::is_token(name) && names_a_secret(name));
-    let in_urls = words
-        .iter()
-        .flat_map(|word| [in_url(word), word.split_once('=').map_or(Vec::new(), |(_, value)| in_url(value))]);
-    let others = headers.map(|(name, value)| in_header(name, value.trim())).chain(in_urls).flatten();
-    following.chain(assigned.map(|(_, value)| value.to_owned())).chain(others).collect()
+    let in_urls = words.iter().map(|word| in_word(word));
+    let others = headers.map(|(name, value)| in_header(name, value.trim())).chain(in_urls).chain(json).chain(scripted);
+    following.chain(assigned.map(|(_, value)| value.to_owned())).chain(random).chain(others.flatten()).collect()
 }
 
-/// A server may print what it finds in its environment.
-pub fn in_environment(variables: impl Iterator<Item = (String, String)>) -> Vec<String> {
-    let own =
-        |(name, value): (String, String)| match names_a_secret(&name) && value.len() >= 8 && !value.starts_with('/') {
-            true => vec![value],
-            false => in_url(&value),
-        };
-    variables.flat_map(own).collect()
+fn in_variable(name: &str, value: &str) -> Vec<String> {
+    match names_a_secret(name) && value.len() >= 8 && !value.starts_with('/') {
+        true => [value, value.strip_prefix("Bearer ").unwrap_or(value)].map(str::to_owned).into(),
+        false => in_url(value),
+    }
+}
+
+/// A process may print what it finds in its environment.
+pub fn in_our_environment() -> Vec<String> {
+    let ours = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    ours.flat_map(|(name, value)| in_variable(&name, &value)).collect()
+}
+
+/// What is set for one process alone may well be a credential under a plain name.
+pub fn in_variables(given: &BTreeMap<String, String>) -> Vec<String> {
+    let named = given.iter().flat_map(|(name, value)| in_variable(name, value));
+    named.chain(given.values().filter(|value| looks_random(value)).cloned()).collect()
+}
+
+/// A host's page is full of short words and of our own placeholders, and so neither counts.
+pub fn in_adapter(adapter: &Adapter) -> Vec<String> {
+    let in_step = |step: &Step| match step {
+        Step::Goto(url) => in_url(&url.replace("{port}", "1")),
+        Step::Type(Typing { into, text }) if names_a_secret(into) || looks_random(text.trim()) => {
+            vec![text.trim().to_owned()]
+        }
+        Step::Script(body) => in_quotations(body),
+        _ => Vec::new(),
+    };
+    let steps = adapter.actions.values().flatten().map(|at| in_step(&at.step));
+    let others = [
+        in_command(&adapter.start),
+        in_variables(&adapter.env),
+        in_our_environment(),
+        in_json(&adapter.capabilities.clone().into()),
+    ];
+    steps
+        .chain(others)
+        .flatten()
+        .filter(|value| value.len() >= SHORTEST && !value.contains('{') && !value.contains("%7B"))
+        .collect()
+}
+
+/// Among the quoted words of a file or a script, which need not parse.
+pub fn in_quotations(text: &str) -> Vec<String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"["“”']([^"“”'\n]*)["“”']"#).expect("it is valid"));
+    let words: Vec<_> = QUOTED.captures_iter(text).map(|found| found[1].to_owned()).collect();
+    let pairs = words.windows(2).filter(|pair| wire::mcp::is_token(&pair[0]));
+    pairs.flat_map(|pair| in_variable(&pair[0], &pair[1])).chain(in_command(&words)).collect()
 }
 
 /// Takes every header value out of a command line, however short or harmless.
@@ -92,6 +199,21 @@ pub fn hide_headers(words: &mut [String]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tells_a_token_in_a_path_from_a_name() {
+        let found = |segment: &str| !in_url(&format!("https://mcp.invalid/s/{segment}/mcp")).is_empty();
+        for token in
+            ["550e8400-e29b-41d4-a716-446655440000", "NjQ5ZmQtYWJjZDpYWVo=", "sk_9f8a7b6c5d4e3f2a", "key=letmeinplease"]
+        {
+            assert!(found(token), "{token}");
+        }
+        for name in
+            ["weather-server-v2", "streamable-http-2025-11-25", "GroceryDashboardApp", "my_org.oauth2.tools", "v1"]
+        {
+            assert!(!found(name), "{name}");
+        }
+    }
 
     #[test]
     fn finds_credentials_in_a_command_and_leaves_its_other_words() {

@@ -10,9 +10,9 @@ use super::{Engine, Reach};
 
 type Route<'a> = Option<(&'a Tunnel, &'a Reach)>;
 
-pub fn capabilities(engine: Engine, binary: Option<&Path>, route: Route) -> Value {
+pub fn capabilities(engine: Engine, binary: Option<&Path>, route: Route, driver_port: Option<u16>) -> Value {
     let (name, key, mut options) = match engine {
-        Engine::Chromium => ("chrome", "goog:chromeOptions", chromium(route)),
+        Engine::Chromium => ("chrome", "goog:chromeOptions", chromium(route, driver_port)),
         Engine::Firefox => ("firefox", "moz:firefoxOptions", firefox(route)),
     };
     if let Some(binary) = binary {
@@ -26,7 +26,7 @@ pub fn capabilities(engine: Engine, binary: Option<&Path>, route: Route) -> Valu
     capabilities
 }
 
-fn chromium(route: Route) -> Value {
+fn chromium(route: Route, driver_port: Option<u16>) -> Value {
     let mut args = vec![
         "--headless".to_owned(),
         "--window-size=1000,960".to_owned(),
@@ -45,6 +45,8 @@ fn chromium(route: Route) -> Value {
         "--disable-crash-reporter".to_owned(),
         "--mute-audio".to_owned(),
     ];
+    // chromedriver obeys any page on a loopback origin, so no page may reach it, by any name or address.
+    args.extend(driver_port.map(|port| format!("--host-resolver-rules=MAP *:{port} ~NOTFOUND")));
     if is_root() {
         args.push("--no-sandbox".to_owned());
     }

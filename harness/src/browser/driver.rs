@@ -38,9 +38,14 @@ impl Driver {
         for variable in ["TMPDIR", "TEMP", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"] {
             command.env(variable, files.0.path());
         }
+        let mut path = String::new();
         if engine == Engine::Firefox {
             // Firefox will not run as root under another user's home, and leaves folders in it.
             command.arg("--websocket-port=0").env("HOME", files.0.path());
+        } else {
+            // chromedriver obeys any page on a loopback origin, and a new session can name any program to start.
+            path = format!("/{}/", uuid::Uuid::new_v4().simple());
+            command.arg(format!("--url-base={path}"));
         }
         let mut process = ProcessTree::spawn(command).map_err(failed)?;
         let mut stdout = BufReader::new(process.take_pipes().1.expect("stdout is piped"));
@@ -55,7 +60,7 @@ impl Driver {
             }
         };
         tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
-        Ok(Self { url: format!("http://127.0.0.1:{port}"), _process: process, _files: files })
+        Ok(Self { url: format!("http://127.0.0.1:{port}{path}"), _process: process, _files: files })
     }
 }
 

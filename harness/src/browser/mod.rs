@@ -82,7 +82,9 @@ impl Browser {
                 (Some(driver), url, args.browser_binary.clone().or_else(|| engine.find_browser()))
             }
         };
-        let mut wanted = capabilities(engine, binary.as_deref(), tunnel.as_ref().map(|tunnel| (tunnel, &reach)));
+        let (route, driver_port) =
+            (tunnel.as_ref().map(|tunnel| (tunnel, &reach)), Url::parse(&url).ok().and_then(|url| url.port()));
+        let mut wanted = capabilities(engine, binary.as_deref(), route, driver_port);
         reach.capabilities.iter().for_each(|more| capabilities::overlay(&mut wanted, more));
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);

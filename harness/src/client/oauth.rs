@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::RawQuery;
+use axum::response::Redirect;
 use axum::routing::get;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession, ClientCredentialsConfig,
@@ -126,9 +127,13 @@ async fn log_in(manager: AuthorizationManager, settings: OAuthSettings) -> Resul
         Some(query) => arrived.send(query).map_or("This login has ended.", |()| "You can close this tab."),
         None => "This is not the login that mcp-apps-test is waiting for.",
     };
-    tokio::spawn(axum::serve(listener, Router::new().route("/callback", get(receive))).into_future());
-    eprintln!("Log in at {page}");
-    open_in_browser(&page);
+    // The page's address repeats the server's URL, with any secret in it, so a way there is printed instead.
+    let (way, onward) = (format!("/login/{}", uuid::Uuid::new_v4().simple()), Redirect::temporary(page.as_str()));
+    let routes = Router::new().route("/callback", get(receive)).route(&way, get(async move || onward));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    let address = callback.replace("/callback", &way);
+    eprintln!("Log in to {} at {address}", page.origin().ascii_serialization());
+    open_in_browser(&address);
     let query = tokio::time::timeout(LOGIN_LIMIT, arrivals.recv()).await.ok().flatten();
     let query = query
         .ok_or_else(|| failed("nobody logged in within 5 minutes").help("in CI, use --oauth=client-credentials"))?;
@@ -140,7 +145,7 @@ async fn log_in(manager: AuthorizationManager, settings: OAuthSettings) -> Resul
     Ok(session.auth_manager)
 }
 
-fn open_in_browser(page: &Url) {
+fn open_in_browser(address: &str) {
     let system = if cfg!(target_os = "macos") {
         "open"
     } else if cfg!(windows) {
@@ -152,11 +157,6 @@ fn open_in_browser(page: &Url) {
     let (program, arguments) = chosen.split_first().map_or((system, &[][..]), |(program, rest)| (program, rest));
     // The address has been printed, so a machine without a browser loses nothing.
     let mut command = tokio::process::Command::new(program);
-    let _ = command
-        .args(arguments)
-        .arg(page.as_str())
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn();
+    let _ =
+        command.args(arguments).arg(address).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
 }

@@ -69,7 +69,7 @@ impl StderrTail {
     pub fn text(&self) -> String {
         let kept = lock(&self.0);
         let text = String::from_utf8_lossy(&kept);
-        // A line that was cut could end in part of a secret, which redaction would not know.
+        // A line that was cut says little, unless it is the only one.
         let cut_line = text.split_once('\n').filter(|(_, rest)| kept.len() == STDERR_KEPT && !rest.is_empty());
         cut_line.map_or(&*text, |(_, rest)| rest).trim_end().to_owned()
     }

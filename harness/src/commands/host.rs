@@ -18,6 +18,7 @@ use crate::process::interruption;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::hosts::{self, Driven, Suite};
+use crate::secrets;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("way").required(true))]
@@ -65,6 +66,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let adapter = args.adapter()?;
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
+    let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
     let (recorder, interrupted) = (Recorder::new(), interruption()?);
     let mut suite =
         Suite::start(args.settings()?, args.timeout, recorder.clone()).await.context("cannot listen for the host")?;
@@ -80,7 +82,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     if let Err(obstacle) = outcome {
         recorder.record(RunFact::Obstacle(obstacle));
     }
-    args.judging.conclude(&recorder.finish(header))
+    args.judging.conclude(&cases::redact::redact(recorder.finish(header), &hidden, &[])?)
 }
 
 impl Args {

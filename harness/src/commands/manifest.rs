@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use cases::scenario::server::Connect;
 use futures::StreamExt;
 use reference_host::registry::discovery;
-use regex::Regex;
 use serde_json::{Value, json};
 use wire::manifest::{FILE_NAME, Manifest, Server};
 use wire::mcp;
@@ -45,6 +43,9 @@ pub async fn run(Args { paths, connect, timeout, judging }: Args) -> anyhow::Res
     let header = judging::header(target, judging.selection(Selection::default())?);
     let (recorder, mut hidden, mut manifests) = (Recorder::new(), Vec::new(), Vec::new());
     let observer = recorder.observer("manifests");
+    if connect {
+        hidden.extend(secrets::in_our_environment());
+    }
     for file in find(&paths)? {
         let text = discovery::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
         hidden.extend(secrets_in(&text));
@@ -94,14 +95,11 @@ fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 
 /// Found in the text itself, since a file that does not parse is quoted too.
 fn secrets_in(text: &str) -> Vec<String> {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"["“”']([^"“”'\n]*)["“”']"#).expect("it is valid"));
-    let words: Vec<_> = QUOTED.captures_iter(text).map(|found| found[1].to_owned()).collect();
-    let pairs = words.windows(2).filter(|pair| mcp::is_token(&pair[0]) && !pair[1].contains("${"));
-    let mut found = secrets::in_environment(pairs.map(|pair| (pair[0].clone(), pair[1].clone())));
-    found.extend(secrets::in_command(&words));
+    let mut found = secrets::in_quotations(text);
     for (name, value) in Manifest::parse(text).iter().flat_map(|manifest| manifest.map("headers")) {
         found.extend(secrets::in_header(&name.to_lowercase(), &value));
     }
+    found.extend(Manifest::parse(text).iter().flat_map(|manifest| secrets::in_variables(&manifest.map("environment"))));
     found.retain(|secret| !secret.contains("${") && wire::manifest::known_keys().all(|key| key != secret));
     found
 }

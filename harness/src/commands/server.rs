@@ -129,7 +129,9 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     if let Err(error) = outcome {
         recorder.record(RunFact::Obstacle(error.downcast()?));
     }
-    args.judging.conclude(&cases::redact::redact(recorder.finish(header), &target.secrets(), &args.redact)?)
+    let mut hidden = target.secrets();
+    hidden.extend(args.call.iter().flat_map(|permit| &permit.arguments).flat_map(crate::secrets::in_json));
+    args.judging.conclude(&cases::redact::redact(recorder.finish(header), &hidden, &args.redact)?)
 }
 
 impl Run {

@@ -94,10 +94,9 @@ impl TargetArgs {
         }
         secrets.extend(self.url.iter().flat_map(|url| secrets::in_url(url)));
         secrets.extend(oauth.as_ref().and_then(|oauth| oauth.client_secret.clone()));
-        if !launch.command.is_empty() {
-            let inherited =
-                std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-            secrets.extend(secrets::in_environment(inherited.chain(launch.env.clone())));
+        secrets.extend(secrets::in_our_arguments());
+        if !launch.command.is_empty() || self.config.is_some() {
+            secrets.extend([secrets::in_our_environment(), secrets::in_variables(&launch.env)].concat());
         }
         let endpoint = match &self.url {
             Some(url) => Some(Arc::new(Endpoint::new(parse_url(url)?, headers, self.roots()?))),

@@ -1,8 +1,8 @@
-//! JSON Schema, without fetching anything and without asserting formats.
+//! JSON Schema, without fetching anything and within bounds on time and memory.
 
 mod cost;
 
-use jsonschema::{Draft, PatternOptions, ValidationError};
+use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
 use crate::limits::Amount;
@@ -46,18 +46,26 @@ pub fn flaw(schema: &Value) -> Result<Option<Misfit>, String> {
     Ok(outcome.err().filter(|error| !is_format(error)).as_ref().map(describe))
 }
 
-/// How `value` breaks `schema`, or why that cannot be told.
-pub fn misfit(schema: &Value, value: &Value) -> Result<Option<Misfit>, String> {
-    let (draft, untold) = (draft(schema)?, |why: &str| format!("its schema cannot be evaluated: {why}"));
-    let cost = cost::cost(draft, schema, value).map_err(|why| untold(&why))?;
-    let is_cheap = cost.steps <= 20_000 + 20 * Amount::of(value).values;
-    if !is_cheap && cost.is_contextual {
-        return Err(untold("its branches multiply"));
-    }
+/// Applying it to a value of the target's choosing is for [`misfit`], which bounds the work.
+pub fn validator(schema: &Value, asserts_formats: bool) -> Result<Validator, String> {
     // This engine runs in linear time; a pattern that needs backtracking is not evaluated.
     let engine = PatternOptions::regex().size_limit((PATTERN_BYTES / patterns(schema).max(1)).min(BYTES_PER_PATTERN));
-    let options = jsonschema::options().with_draft(draft).should_validate_formats(false).with_pattern_options(engine);
-    let validator = options.build(schema).map_err(|error| untold(&error.masked().to_string()))?;
+    let options = jsonschema::options().with_draft(draft(schema)?).should_validate_formats(asserts_formats);
+    options.with_pattern_options(engine).build(schema).map_err(|error| unevaluable(error.masked()))
+}
+
+fn unevaluable(why: impl std::fmt::Display) -> String {
+    format!("its schema cannot be evaluated: {why}")
+}
+
+/// How `value` breaks `schema`, or why that cannot be told. Formats are not asserted.
+pub fn misfit(schema: &Value, value: &Value) -> Result<Option<Misfit>, String> {
+    let cost = cost::cost(draft(schema)?, schema, value).map_err(unevaluable)?;
+    let is_cheap = cost.steps <= 20_000 + 20 * Amount::of(value).values;
+    if !is_cheap && cost.is_contextual {
+        return Err(unevaluable("its branches multiply"));
+    }
+    let validator = validator(schema, false)?;
     // The validator remembers what fits, but to say why something does not it takes every branch again.
     Ok(match is_cheap {
         true => validator.validate(value).err().as_ref().map(describe),

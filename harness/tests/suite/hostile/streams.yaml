@@ -112,7 +112,7 @@
     eras: [handshake, stateless]
     faults:
       - when: {guard: "*"}
-        set: {act: 'reply.response.error.data = nest(200, (inner) => [inner], 0)'}
+        act: 'reply.response.error.data = nest(200, (inner) => [inner], 0)'
   exit: 3
   says: nested more than 127 deep
 - name: every refusal past a limit, over stdio

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use cases::report::Outcome;
 use rstest::rstest;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
@@ -14,35 +14,37 @@ use crate::peers::launch::{tool, workspace};
 use crate::scripted::{Run, Scripted, for_all};
 use crate::views::cases::{Case, server};
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
-struct Target {
-    name: String,
+pub struct Target {
+    pub name: String,
     /// The command line, or else `server --no-browser` over stdio. `{stdio}`, `{http}` and `{sse}` are the server,
-    /// `{canary}` is an origin that must get no connection, and `{suite}` is this suite's folder.
-    run: Option<String>,
-    /// Files in the working folder, with the same placeholders and `{node}` and `{config}`.
-    files: BTreeMap<String, String>,
+    /// at `{address}`. `{canary}` is an origin that must get no connection, and `{suite}` is this suite's folder.
+    pub run: Option<String>,
+    /// Files in the working folder, with the same placeholders and `{node}` and its `{arguments}`.
+    pub files: BTreeMap<String, String>,
+    env: BTreeMap<String, String>,
     /// Keys of the scripted server's configuration.
     server: Map<String, Value>,
     /// By method, or `*` for all: what the server does about it, as in `scripted/acts.mjs`.
-    acts: BTreeMap<String, String>,
-    view: Option<Case>,
+    pub acts: BTreeMap<String, String>,
+    view: Option<Value>,
     exit: i32,
     /// Every failure and warning.
     finds: BTreeSet<String>,
     /// Words of an obstacle or a result, or of the output.
-    says: String,
+    pub says: String,
     /// A check that has to pass all the same.
     keeps: Option<String>,
 }
 
 impl Target {
     fn server(&self, canary: &str) -> Scripted {
-        let server = self.view.as_ref().map_or_else(|| Scripted::new(json!({})), |view| server(&[view], canary));
+        let view: Option<Case> = self.view.clone().map(|view| serde_json::from_value(view).unwrap());
+        let server = view.map_or_else(|| Scripted::new(json!({})), |view| server(&[&view], canary));
         let file = server.folder.path().join("config.json");
         let mut config: Map<_, _> = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-        let fault = |(method, act): (&String, &String)| json!({"when": {"method": method}, "set": {"act": act}});
+        let fault = |(method, act): (&String, &String)| json!({"when": {"method": method}, "act": act});
         config.insert("eras".into(), json!(["handshake"]));
         config.insert("faults".into(), self.acts.iter().map(fault).collect());
         config.extend(self.server.clone());
@@ -50,10 +52,14 @@ impl Target {
         server
     }
 
-    fn run(&self, canary: &str) -> Result<Run, String> {
+    pub fn line(&self) -> &str {
+        self.run.as_deref().unwrap_or("server --no-browser -- {stdio}")
+    }
+
+    pub fn run(&self, canary: &str) -> Result<Run, String> {
         let (server, folder) = (self.server(canary), TempDir::new().unwrap());
-        let line = self.run.as_deref().unwrap_or("server --no-browser -- {stdio}");
-        let is_named = |text: &str| text.contains("{http}") || text.contains("{sse}");
+        let line = self.line();
+        let is_named = |text: &str| ["{http}", "{sse}", "{address}"].iter().any(|name| text.contains(name));
         let listening = (is_named(line) || self.files.values().any(|text| is_named(text))).then(|| server.http());
         let url = listening.as_ref().map_or("", |listening| &listening.url);
         let values = [
@@ -61,14 +67,15 @@ impl Target {
             ("{http}", url.to_owned()),
             ("{sse}", url.replace("/mcp", "/sse")),
             ("{node}", tool("bin/node").display().to_string()),
-            ("{config}", server.command()[2].clone()),
+            ("{arguments}", json!(server.stdio()[1..]).to_string()),
+            ("{address}", url.replace("http://", "").replace("/mcp", "")),
             ("{suite}", workspace().join("harness/tests/suite").display().to_string()),
         ];
         let fill = |text: &str| values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value));
         self.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), fill(text)).unwrap());
         let words = shlex::split(&fill(line)).unwrap();
-        let command = Run::command(&words.iter().map(String::as_str).collect::<Vec<_>>(), folder.path());
-        Capped::start(&command, folder).finish()
+        let mut command = Run::command(&words.iter().map(String::as_str).collect::<Vec<_>>(), folder.path());
+        Capped::start(command.envs(&self.env), folder).finish()
     }
 
     fn survived(&self) -> Result<(), String> {
@@ -95,14 +102,18 @@ impl Target {
 }
 
 /// `HOSTILE=words` chooses targets by name.
-#[rstest]
-fn each_ends_with_its_verdict_or_its_cause(#[values("streams", "content", "processes")] file: &str) {
+pub fn load(file: &str) -> Vec<Target> {
     let text = std::fs::read_to_string(workspace().join(format!("harness/tests/suite/hostile/{file}.yaml"))).unwrap();
     let mut targets: Vec<Target> =
         cases::input::from_yaml(file, &text).unwrap_or_else(|error| panic!("{error}")).remove(0);
     let chosen = std::env::var("HOSTILE").unwrap_or_default();
     targets.retain(|target| target.name.contains(&chosen));
-    for_all(&targets, |target| {
+    targets
+}
+
+#[rstest]
+fn each_ends_with_its_verdict_or_its_cause(#[values("streams", "content", "processes")] file: &str) {
+    for_all(&load(file), |target| {
         let began = std::time::Instant::now();
         let outcome = target.survived().map_err(|complaint| format!("{}: {complaint}", target.name));
         eprintln!("{:5.1} s  {}", began.elapsed().as_secs_f32(), target.name);

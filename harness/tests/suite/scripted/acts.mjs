@@ -32,5 +32,5 @@ export function act(reply, facts, out) {
   const list = (length, make) => Array.from({ length }, (_, index) => make(index));
   const nest = (depth, wrap, inner) => list(depth, Number).reduce(wrap, inner);
   const scope = { reply, result: reply.response?.result, facts, out, pour, frame, list, nest, spawn, gzipSync, killOurs };
-  new Function(...Object.keys(scope), reply.act)(...Object.values(scope));
+  for (const script of reply.acts) new Function(...Object.keys(scope), script)(...Object.values(scope));
 }

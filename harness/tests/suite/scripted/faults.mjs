@@ -1,9 +1,10 @@
-// Edits a reply on its way out. A fault is `{when, set, remove, replace}`:
+// Edits a reply on its way out. A fault is `{when, set, remove, replace, act}`:
 //   when     facts that must hold, by path: `method`, `era`, `apps`, `guard`, `nth`, `params/uri`; "*" is any value
 //   set      new values by path. `remove` lists paths. A path begins with a name from ROOTS, or is a member of the
 //            reply: `status`, `headers`, `response`, `before` and `after` (messages, or strings sent as they are),
-//            `body`, `event`, `ending`, `indent`, `twice`, `hang`, `stayOpen`, `resume`, `exit` or `act` (acts.mjs)
+//            `body`, `event`, `ending`, `indent`, `twice`, `hang`, `stayOpen`, `resume` or `exit`
 //   replace  `[from, to]` in the text of the response
+//   act      a script, which acts.mjs runs
 
 const ROOTS = {
   result: [undefined, "response/result"],
@@ -34,11 +35,12 @@ function edit(reply, facts, path, value) {
 
 export function apply(faults, reply, facts) {
   const holds = ([path, wanted]) => (wanted === "*" ? at(facts, path) !== undefined : (at(facts, path) ?? null) === wanted);
-  for (const { when = {}, set = {}, remove = [], replace } of faults) {
+  for (const { when = {}, set = {}, remove = [], replace, act } of faults) {
     if (!Object.entries(when).every(holds)) continue;
     for (const [path, value] of Object.entries(set)) edit(reply, facts, path, value);
     for (const path of remove) edit(reply, facts, path, undefined);
     reply.replace ??= replace;
+    if (act) (reply.acts ??= []).push(act);
   }
 }
 

@@ -34,7 +34,7 @@ function answer(body, stream, out, http) {
   const key = `${facts.era} ${facts.method} ${facts.apps}`;
   counts.set(key, (counts.get(key) ?? 0) + 1);
   apply(config.faults, reply, { ...facts, nth: counts.get(key), lowercase: http?.lowercase });
-  if (reply.act) act(reply, facts, out);
+  if (reply.acts) act(reply, facts, out);
   // A test that has to know when the server has stalled gives a port of its own.
   if (typeof reply.hang === "number") connect(reply.hang, "127.0.0.1");
   if (reply.exit) {
@@ -60,11 +60,11 @@ async function serveHttp(request, response) {
     if (config.preamble) response.write(`${config.preamble}\n\n`);
     return config.skip.includes("endpoint") ? response.end(": nothing\n\n") : response.write(`event: endpoint\ndata: /post?stream=${id}\n\n`);
   }
-  if (url.pathname !== "/mcp" && !stream) return response.writeHead(404).end("Not found");
+  if (!url.pathname.endsWith("/mcp") && !stream) return response.writeHead(404).end("Not found");
   if (unfinished.has(headers["last-event-id"])) return open().end(unfinished.get(headers["last-event-id"]));
 
   const reply = answer(await text(request), stream, streams.get(stream) ?? response, { verb, headers, lowercase: request.rawHeaders.includes("mcp-method") });
-  if (reply.hang) return stream && reply.act && response.writeHead(202).end();
+  if (reply.hang) return stream && reply.acts && response.writeHead(202).end();
   if (stream && ![401, 403, 421].includes(reply.status)) {
     streams.get(stream).write(events(reply));
     return response.writeHead(202).end("Accepted");

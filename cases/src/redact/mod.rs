@@ -1,25 +1,24 @@
 //! Hides credentials and chosen values in a transcript, without changing what it proves.
 
+mod search;
+mod unescaped;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use regex::{Captures, Regex, RegexBuilder};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 use wire::Transcript;
-use wire::transcript::{Event, Fact, RunFact};
+use wire::transcript::{ConnectionFact, Event, Fact, RunFact, ViewFact};
 
 use crate::checks;
 use crate::report::{CheckResult, Outcome};
+use search::SHORTEST;
+pub use search::Search;
 
 pub const MARK: &str = "[redacted]";
-/// Shorter values are hidden only where a path selects them.
-const SHORTEST: usize = 3;
-/// Shorter values are hidden only as whole words.
-const DISTINCTIVE: usize = 8;
 
 /// One `--redact`.
 #[derive(Clone, Debug)]
@@ -40,26 +39,33 @@ pub fn redact(transcript: Transcript, secrets: &[String], paths: &[Path]) -> Res
     if !paths.is_empty() {
         transcript.events.iter().for_each(|event| gather(&to_value(&event.fact), paths, &mut values));
     }
-    let mut forms: Vec<_> =
-        values.iter().filter(|value| value.len() >= SHORTEST).flat_map(|value| spellings(value)).collect();
-    if forms.is_empty() && paths.is_empty() {
+    if values.is_empty() && paths.is_empty() {
         return Ok(transcript);
     }
-    forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
-    let alternatives: Vec<_> = forms.iter().map(|form| regex::escape(form)).chain([r"[^\s\S]".to_owned()]).collect();
-    let pattern = RegexBuilder::new(&alternatives.join("|")).size_limit(1 << 30).build()?;
-    let redactor = Redactor { pattern, paths, numbers: &values };
-    // An event that loses its form to redaction is left out, rather than shown.
-    let event =
-        |event: &Event| Some(Event { fact: redactor.typed(&event.fact)?, observer: event.observer.clone(), ..*event });
-    let mut hidden =
-        Transcript { header: transcript.header.clone(), events: transcript.events.iter().filter_map(event).collect() };
-    for text in hidden.header.rerun.iter_mut().skip(1).chain([&mut hidden.header.target]) {
-        *text = redactor.text(text).into_owned();
+    let redactor = Redactor { search: Search::new(&values)?, paths, numbers: &values };
+    let mut header = transcript.header.clone();
+    for text in header.rerun.iter_mut().skip(1).chain([&mut header.target]) {
+        *text = redactor.search.hide(text).into_owned();
     }
-    if hidden != transcript {
-        settle(&transcript, &mut hidden, &redactor);
+    let edits: Vec<_> = transcript.events.iter().map(|event| redactor.edited(&event.fact)).collect();
+    if header == transcript.header && edits.iter().all(Option::is_none) {
+        return Ok(transcript);
     }
+    // A picture cannot be searched, so none is kept once a value has come where a view could show it.
+    let could_be_shown = transcript.events.iter().zip(&edits).any(|(event, edit)| {
+        edit.is_some() && matches!(event.fact, Fact::View(_) | Fact::Connection(ConnectionFact::Received { .. }))
+    });
+    let event = |(event, edit): (&Event, Option<Value>)| {
+        let fact = match edit {
+            _ if could_be_shown && matches!(event.fact, Fact::View(ViewFact::Screenshot { .. })) => return None,
+            // An event that loses its form to redaction is left out, rather than shown.
+            Some(edited) => serde_json::from_value(edited).ok()?,
+            None => event.fact.clone(),
+        };
+        Some(Event { fact, observer: event.observer.clone(), ..*event })
+    };
+    let mut hidden = Transcript { header, events: transcript.events.iter().zip(edits).filter_map(event).collect() };
+    settle(&transcript, &mut hidden, &redactor);
     Ok(hidden)
 }
 
@@ -82,7 +88,7 @@ fn settle(original: &Transcript, hidden: &mut Transcript, redactor: &Redactor) {
                 Outcome::Pass => result.message,
                 _ => format!("the details are redacted; the rule is: {}", rule.map_or("", |rule| rule.statement)),
             },
-            subject: redactor.text(&result.subject).into_owned(),
+            subject: redactor.search.hide(&result.subject).into_owned(),
             help: rule.map(|rule| rule.fix.to_owned()).filter(|_| result.outcome.is_finding()),
             evidence: None,
             ..result
@@ -146,81 +152,66 @@ fn gather(value: &Value, paths: &[Path], values: &mut BTreeSet<String>) {
     children(value).chain(&inner).for_each(|child| gather(child, paths, values));
 }
 
-/// `value` as it is, and as JSON, a URL and HTML write it.
-fn spellings(value: &str) -> BTreeSet<String> {
-    let json = Value::from(value).to_string();
-    let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-    let html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    [
-        value.to_owned(),
-        json[1..json.len() - 1].to_owned(),
-        value.replace('/', "\\/"),
-        form.replace('+', "%20"),
-        form,
-        html,
-    ]
-    .into()
-}
-
 struct Redactor<'a> {
-    pattern: Regex,
+    search: Search,
     paths: &'a [Path],
     /// The values that are also hidden where they are JSON numbers.
     numbers: &'a BTreeSet<String>,
 }
 
 impl Redactor<'_> {
-    fn typed<T: Serialize + DeserializeOwned>(&self, fact: &T) -> Option<T> {
+    /// `None` if there is nothing to hide in it.
+    fn edited(&self, fact: &Fact) -> Option<Value> {
         let mut value = to_value(fact);
-        self.value(&mut value, false);
-        serde_json::from_value(value).ok()
+        self.value(&mut value, false).then_some(value)
     }
 
-    fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let in_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
-        self.pattern.replace_all(text, |found: &Captures| {
-            let span = found.get_match().range();
-            let partial = text[..span.start].ends_with(in_word) || text[span.end..].starts_with(in_word);
-            if span.len() < DISTINCTIVE && partial { text[span].to_owned() } else { MARK.to_owned() }
-        })
-    }
-
-    /// `in_message` is false among the transcript's own members, whose keys and numbers have to stay.
-    fn value(&self, value: &mut Value, in_message: bool) {
-        for pointer in selected(value, self.paths) {
-            value.pointer_mut(&pointer).into_iter().for_each(blank);
-        }
+    /// Says whether it hid anything. `in_message` is false among the transcript's own members, whose keys and
+    /// numbers have to stay.
+    fn value(&self, value: &mut Value, in_message: bool) -> bool {
+        let chosen = selected(value, self.paths);
+        chosen.iter().for_each(|pointer| value.pointer_mut(pointer).into_iter().for_each(blank));
         let in_message = in_message || value.get("jsonrpc").is_some();
+        let mut changed = !chosen.is_empty();
         match value {
-            Value::String(text) if !self.paths.is_empty() || self.pattern.is_match(text) => *text = self.string(text),
+            Value::String(text) => {
+                let hidden = self.string(text);
+                changed = hidden != *text;
+                *text = hidden;
+            }
             Value::Number(number) if in_message => {
                 let digits = number.to_string();
                 if digits.len() >= SHORTEST && self.numbers.contains(&digits) {
-                    *value = MARK.into();
+                    (*value, changed) = (MARK.into(), true);
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, in_message)),
+            Value::Array(items) => items.iter_mut().for_each(|item| changed |= self.value(item, in_message)),
             Value::Object(members) => {
                 for (key, mut member) in std::mem::take(members) {
-                    match member.as_str().filter(|_| key == "blob").and_then(wire::apps::decode_blob) {
-                        Some(text) if self.text(&text) != text => {
-                            member = BASE64_STANDARD.encode(&*self.text(&text)).into()
-                        }
-                        _ => self.value(&mut member, in_message),
+                    let blob = member.as_str().filter(|_| key == "blob").and_then(wire::apps::decode_blob);
+                    match blob.as_ref().map(|text| self.search.hide(text)) {
+                        Some(Cow::Owned(hidden)) => (member, changed) = (BASE64_STANDARD.encode(hidden).into(), true),
+                        _ => changed |= self.value(&mut member, in_message),
                     }
-                    members.insert(if in_message { self.text(&key).into_owned() } else { key }, member);
+                    let could_be_ours = !in_message && key.chars().all(|c| c.is_ascii_lowercase() || "-_".contains(c));
+                    let shown = if could_be_ours { key.clone() } else { self.search.hide(&key).into_owned() };
+                    changed |= shown != key;
+                    members.insert(shown, member);
                 }
             }
             _ => {}
         }
+        changed
     }
 
     fn string(&self, text: &str) -> String {
-        let Some(original) = embedded(text) else { return self.text(text).into_owned() };
-        let mut edited = original.clone();
-        self.value(&mut edited, true);
+        let hidden = self.search.hide_in_excerpt(text);
+        if hidden == text && self.paths.is_empty() {
+            return hidden;
+        }
         // Parsing drops the first of two equal keys, so untouched text is still searched as text.
-        if edited == original { self.text(text).into_owned() } else { edited.to_string() }
+        let edited = embedded(text).and_then(|mut inner| self.value(&mut inner, true).then_some(inner));
+        edited.map_or(hidden, |edited| edited.to_string())
     }
 }
 
