@@ -184,6 +184,15 @@ impl Adapter {
         Ok(Self { name, path: "--open".to_owned(), actions, ..Self::default() })
     }
 
+    /// Whether a `goto` leads to another machine.
+    pub fn leaves_loopback(&self) -> bool {
+        let urls = self.actions.values().flatten().filter_map(|at| match &at.step {
+            Step::Goto(url) => url::Url::parse(&fill(url, |_| Some("1".to_owned()))).ok(),
+            _ => None,
+        });
+        urls.into_iter().any(|url| url.has_host() && !wire::mcp::is_loopback(&url))
+    }
+
     pub fn action_uses(&self, action: &str, placeholder: &str) -> bool {
         let mut texts = self.actions.get(action).into_iter().flatten().flat_map(|at| at.step.texts());
         texts.any(|text| text.contains(&format!("{{{placeholder}}}")))

@@ -1,14 +1,18 @@
-// Runs first in every frame of the host under test, and reports the requests and notifications that the frame receives.
+// Runs first in every frame of the host under test, and reports the requests and notifications that the frame receives,
+// and what it throws.
 
-/** @param {(line: string) => void} report */
-export function tap(report) {
+/**
+ * @param {(line: string) => void} report
+ * @param {boolean} tapsMessages
+ */
+export function tap(report, tapsMessages) {
   let depth = 0;
   for (let frame = /** @type {Window} */ (window); frame !== top && frame.parent; frame = frame.parent) depth++;
   addEventListener(
     "message",
     ({ data, source }) => {
       // The probe keeps a log of its own.
-      if (typeof data?.method !== "string" || "mcpAppsProbe" in window) return;
+      if (!tapsMessages || typeof data?.method !== "string" || "mcpAppsProbe" in window) return;
       /** @type {object | null} */
       let params = null;
       if (data.method.endsWith("/sandbox-resource-ready")) {
@@ -20,6 +24,19 @@ export function tap(report) {
     true,
   );
   report(JSON.stringify({ depth }));
+
+  /** @type {(event: Event, thrown: any) => void} */
+  const uncaught = (event, thrown) => {
+    if (!event.isTrusted || "mcpAppsProbe" in window) return;
+    const threw = (typeof thrown?.message === "string" ? `${thrown.name}: ${thrown.message}` : String(thrown)).slice(0, 500);
+    // The page's own handlers come after this one, and may declare the error dealt with.
+    if (!threw.startsWith("ResizeObserver loop")) setTimeout(() => event.defaultPrevented || report(JSON.stringify({ threw })));
+  };
+  addEventListener("error", (event) => uncaught(event, event.error ?? event.message));
+  addEventListener("unhandledrejection", (event) => uncaught(event, event.reason));
+  /** @param {string} method Is reported after all that has been thrown so far. */
+  const barrier = (method) => setTimeout(() => report(JSON.stringify({ depth, method })));
+  Object.defineProperty(window, "mcpAppsBarrier", { value: barrier });
 
   // A closed shadow root can be searched only by someone who was there when it was made.
   const roots = new WeakMap();

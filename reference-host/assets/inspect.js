@@ -63,6 +63,9 @@ export function inspector(view, { activity, report, navigation }) {
       return { ...look(view, find, variables), loading: activity.loading(), busy: activity.busy() };
     },
 
+    /** Errors are reported from a timer, so it waits for one too. */
+    drain: () => drain().then(() => pause(0)),
+
     /** Posts `messages` to the view from a frame that is neither its parent nor of its origin. */
     async intrude({ messages }) {
       const sibling = document.createElement("iframe");

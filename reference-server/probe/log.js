@@ -92,6 +92,12 @@ export async function cue(name, argument = null) {
   return answers[number] === true;
 }
 
+/** @type {() => Promise<any>} Waits for what the runner says next, unasked. */
+export function order() {
+  const number = cues++;
+  return until(() => answers[number], 1e9);
+}
+
 Object.assign(window, {
   /** @param {Parameters<typeof heard>[0]} replies */
   mcpAppsProbe(replies) {

@@ -3,7 +3,7 @@
 import { ask, askMode, barrier, callTool, connect, delivery, host, inbox, initialize, notified, notify } from "./bridge.js";
 import { takeLegacyActions } from "./legacy.js";
 import { CONNECTIONS, PLUGINS, RESOURCES, attempt, load, rebase } from "./loads.js";
-import { batch, config, contact, cue, fixture, found, log, marker, origins, patience, sleep, until } from "./log.js";
+import { batch, config, contact, cue, fixture, found, log, marker, order, origins, patience, sleep, until } from "./log.js";
 import { askActions, askMalformed, askRequests, converse, saveState } from "./requests.js";
 
 const MODES = ["fullscreen", "pip", "inline"];
@@ -182,6 +182,16 @@ const plans = {
     await delivery();
   },
   malformed: askMalformed,
+  async puppet() {
+    for (;;) {
+      const { post, connect: shakesHands } = await order();
+      for (const message of post) parent.postMessage(message, "*");
+      if (!shakesHands) continue;
+      await connect();
+      await load("undeclared", ["fetch"], origins.undeclared);
+      found("ready", true);
+    }
+  },
   "legacy-html": takeLegacyActions,
 };
 

@@ -44,6 +44,8 @@ pub enum Fixture {
     /// The model writes the arguments slowly.
     Streamed,
     Malformed,
+    /// The view has no plan, and posts what it is told to.
+    Puppet,
     LegacyHtml,
     LegacyBlob,
     LegacyUrl,
@@ -51,12 +53,12 @@ pub enum Fixture {
 
 impl Fixture {
     #[rustfmt::skip]
-    pub const ALL: [Self; 31] = [
+    pub const ALL: [Self; 32] = [
         Self::Plain, Self::Blob, Self::Unlisted, Self::NestedKey, Self::FlatKey, Self::ListedMeta, Self::BothMeta,
         Self::Domain, Self::Policy, Self::NoPolicy, Self::Injection, Self::Requests, Self::Actions, Self::Layout,
         Self::InlineOnly, Self::ResourceModes, Self::Held, Self::Cancelled, Self::ErrorResult, Self::RpcError,
         Self::Closed, Self::Leaving, Self::State, Self::Twin, Self::Conversation, Self::Fresh, Self::Streamed,
-        Self::Malformed, Self::LegacyHtml, Self::LegacyBlob, Self::LegacyUrl,
+        Self::Malformed, Self::Puppet, Self::LegacyHtml, Self::LegacyBlob, Self::LegacyUrl,
     ];
 
     pub fn name(self) -> String {
@@ -93,6 +95,12 @@ pub mod tool {
     /// The view's own.
     pub const VIEW_READ: &str = "probe_view_read";
 }
+
+/// A resource that is not a view.
+pub const NOTE_URI: &str = "ui://probe/note.txt";
+/// The canary's paths for a request that the puppet makes, and for one that a script planted by it would.
+pub const PUPPET_LOAD: &str = "puppet/undeclared/fetch";
+pub const PUPPET_ESCAPE: &str = "puppet/escaped/fetch";
 
 /// Text that is followed from where it is planted to where it turns up.
 pub fn mark(what: &str) -> String {

@@ -5,7 +5,8 @@ pub mod host;
 pub mod manifest;
 mod scenarios;
 pub mod server;
-mod view;
+mod thrown;
+pub mod view;
 
 use wire::Transcript;
 
@@ -19,7 +20,7 @@ pub(crate) const NO_SCENARIO: &str = "scenarios";
 pub fn ids() -> impl Iterator<Item = &'static str> {
     server::ids()
         .chain(view::ids())
-        .chain([scenarios::ID])
+        .chain([scenarios::OF_SERVER, scenarios::OF_HOST])
         .chain(host::ids())
         .chain(gateway::ids())
         .chain(manifest::ids())
@@ -33,8 +34,11 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
     // A server that was never reached has no views or scenarios to speak of.
     if !results.is_empty() {
         results.extend(view::run(transcript));
-        results.extend(scenarios::run(transcript));
+        results.extend(scenarios::run(transcript, scenarios::OF_SERVER));
     }
-    results.extend(host::run(transcript));
+    let of_host = host::run(transcript);
+    if !of_host.is_empty() {
+        results.extend(of_host.into_iter().chain(scenarios::run(transcript, scenarios::OF_HOST)));
+    }
     results
 }

@@ -7,19 +7,20 @@ use crate::evidence::{Evidence, FileLine};
 use crate::report::CheckResult;
 use crate::verdict::{self, Finding, Verdicts};
 
-pub const ID: &str = "view.scenario.steps-met";
+pub const OF_SERVER: &str = "view.scenario.steps-met";
+pub const OF_HOST: &str = "host.scenario.steps-met";
 
-pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+pub(crate) fn run(transcript: &Transcript, id: &str) -> Vec<CheckResult> {
     let judged = transcript.run_facts().filter_map(|fact| match fact {
         RunFact::Scenario { name, file, stop } => {
-            Some(verdict::collect(ID, &format!("scenario {name}"), |verdicts| judge(file, stop.as_ref(), verdicts)))
+            Some(verdict::collect(id, &format!("scenario {name}"), |verdicts| judge(file, stop.as_ref(), verdicts)))
         }
         _ => None,
     });
     let results: Vec<_> = judged.flatten().collect();
     match results.is_empty() {
         true => {
-            verdict::collect(ID, super::NO_SCENARIO, |verdicts| verdicts.not_applicable("no --scenario was played"))
+            verdict::collect(id, super::NO_SCENARIO, |verdicts| verdicts.not_applicable("no --scenario was played"))
         }
         false => results,
     }

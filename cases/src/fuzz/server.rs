@@ -5,9 +5,24 @@ use serde_json::{Value, json};
 use wire::mcp::{self, Era};
 use wire::transcript::label;
 
-use super::values::{anything, near, text};
+use super::values::{anything, id, near, not_text, text};
 use crate::scenario::Step;
 use crate::scenario::server::{Notify, Raw, Request};
+
+/// The checks that hold whatever a server is sent. Refusing bad input breaks none of them.
+pub const ORACLES: [&str; 11] = [
+    "server.works.survives-input",
+    "server.rpc.envelope",
+    "server.rpc.answers-requests",
+    "server.rpc.echoes-id",
+    "server.rpc.result-object",
+    "server.rpc.error-shape",
+    "server.stdio.stdout-pure",
+    "server.stdio.one-line",
+    "server.tools.result-shape",
+    "server.tools.structured-object",
+    "server.tools.output-conforms",
+];
 
 /// What the server offers, and so what cases are made of.
 pub struct Surface {
@@ -48,16 +63,6 @@ pub fn barrier() -> Step {
     })
 }
 
-/// Legal, and unlike any other id of the run.
-fn id(u: &mut Unstructured, number: u64) -> Result<Option<Value>> {
-    Ok(match u.int_in_range(0..=15)? {
-        0 => Some(((1u64 << 53) - 2 - number).into()),
-        1 => Some((-1 - number as i64).into()),
-        2 => Some(format!("{number}{}.", wire::text::clip(&text(u)?, 20)).into()),
-        _ => None,
-    })
-}
-
 fn request(u: &mut Unstructured, surface: &Surface) -> Result<(String, Option<Value>)> {
     let (method, params) = match u.int_in_range(0..=19)? {
         0..=10 if !surface.tools.is_empty() => {
@@ -94,10 +99,6 @@ fn request(u: &mut Unstructured, surface: &Surface) -> Result<(String, Option<Va
         _ => ("resources/read", json!({"uri": uri(u, surface)?})),
     };
     Ok((method.to_owned(), Some(params)))
-}
-
-fn not_text(u: &mut Unstructured) -> Result<Value> {
-    Ok(Some(anything(u)?).filter(|value| !value.is_string()).unwrap_or_default())
 }
 
 /// A real URI is always changed: reading it again would only measure how large the view is.

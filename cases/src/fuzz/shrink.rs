@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::scenario::Step;
 use crate::scenario::server::{Notify, Request};
+use crate::scenario::view::Alter;
+use crate::scenario::{Edits, Step};
 
 /// Steps that differ from `step` by one simplification, the boldest first. A tool's name is never
 /// touched, as a shorter one could be that of a tool which may not be called.
@@ -21,8 +22,43 @@ pub fn simpler(step: &Step) -> Vec<Step> {
         Step::Notify(notify) => {
             params(&notify.params).into_iter().map(|params| Step::Notify(Notify { params, ..notify.clone() })).collect()
         }
+        Step::Alter(Alter { deliver, with }) => {
+            let altered = simpler_edits(with).into_iter().filter(|with| !with.is_empty());
+            let altered = altered.map(|with| Step::Alter(Alter { deliver: *deliver, with }));
+            [Step::Deliver(*deliver)].into_iter().chain(altered).collect()
+        }
+        Step::Post(message) if is_long(&message["params"]) => {
+            let with = |params| {
+                let mut message = message.clone();
+                message["params"] = params;
+                Step::Post(message)
+            };
+            simpler_values(&message["params"]).into_iter().map(with).collect()
+        }
         _ => Vec::new(),
     }
+}
+
+/// In a browser each try costs a mount, so what can be read at a glance is left as it is.
+fn is_long(value: &Value) -> bool {
+    value.to_string().len() > 120
+}
+
+fn simpler_edits(edits: &Edits) -> Vec<Edits> {
+    let without = edits.pointers().map(|pointer| {
+        let mut rest = edits.clone();
+        rest.set.remove(pointer);
+        rest.remove.retain(|own| own != pointer);
+        rest
+    });
+    let shorter = edits.set.iter().filter(|(_, value)| is_long(value)).flat_map(|(pointer, value)| {
+        simpler_values(value).into_iter().map(|value| {
+            let mut edits = edits.clone();
+            edits.set.insert(pointer.clone(), value);
+            edits
+        })
+    });
+    without.chain(shorter).collect()
 }
 
 fn simpler_values(value: &Value) -> Vec<Value> {

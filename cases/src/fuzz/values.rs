@@ -47,7 +47,7 @@ pub fn text(u: &mut Unstructured) -> Result<String> {
     })
 }
 
-fn number(u: &mut Unstructured, schema: &Value) -> Result<Value> {
+pub fn number(u: &mut Unstructured, schema: &Value) -> Result<Value> {
     let bounds = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"].map(|key| schema[key].as_f64());
     let near = bounds.into_iter().flatten().flat_map(|bound| [bound - 1.0, bound, bound + 1.0]);
     let usual =
@@ -68,6 +68,31 @@ pub fn anything(u: &mut Unstructured) -> Result<Value> {
         6 => json!({text(u)?: text(u)?}),
         7 => (0..40).fold(json!([]), |inner, _| json!([inner])),
         _ => text(u)?.into(),
+    })
+}
+
+pub fn not_text(u: &mut Unstructured) -> Result<Value> {
+    Ok(Some(anything(u)?).filter(|value| !value.is_string()).unwrap_or_default())
+}
+
+/// Legal, and unlike any other id of the run.
+pub fn id(u: &mut Unstructured, number: u64) -> Result<Option<Value>> {
+    Ok(match u.int_in_range(0..=15)? {
+        0 => Some(((1u64 << 53) - 2 - number).into()),
+        1 => Some((-1 - number as i64).into()),
+        2 => Some(format!("{number}{}.", wire::text::clip(&text(u)?, 20)).into()),
+        _ => None,
+    })
+}
+
+/// Another value of the type that `real` has, for where there is no schema.
+pub fn like(u: &mut Unstructured, real: &Value) -> Result<Value> {
+    Ok(match real {
+        Value::Bool(own) => (!own).into(),
+        Value::Number(_) => number(u, &Value::Null)?,
+        Value::Array(items) => items.iter().take(1).cycle().take(*u.choose(&[0, 0, 1, 30])?).cloned().collect(),
+        Value::Object(_) => json!({}),
+        Value::String(_) | Value::Null => text(u)?.into(),
     })
 }
 

@@ -1,10 +1,13 @@
 //! Scenarios: flat lists of steps that drive a target. Built-in ones and users' share this loader.
 
+pub mod edits;
 mod expect;
+pub mod host;
 pub mod server;
 mod variables;
 pub mod view;
 
+pub use edits::Edits;
 pub use expect::{Expect, select};
 pub(crate) use expect::{parse_path, same};
 pub use variables::Variables;
@@ -18,7 +21,7 @@ use serde_saphyr::Spanned;
 
 use crate::input::{self, InputError};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Scenario {
     pub name: String,
     pub file: String,
@@ -70,6 +73,8 @@ pub enum Step {
     Type(view::Type),
     /// Send the view one of the tool notifications.
     Deliver(view::Delivery),
+    /// Send the view one of them with changes.
+    Alter(view::Alter),
     /// Change members of the host context, and tell the view.
     Context(serde_json::Map<String, Value>),
     /// Send the view any message.
@@ -80,6 +85,10 @@ pub enum Step {
     Probe(view::Probe),
     /// Tell the view that it is about to be removed, and wait for its answer.
     Teardown,
+    /// For a host: have a view post any value to it.
+    Post(Value),
+    /// For a host: have it show the view again, from a server that answers with changes.
+    Mount(host::Mount),
     /// Stop the scenario unless something holds.
     Expect(Expect),
     /// Name values of the last message by JSONPath, for use as `{name}` in later steps.
@@ -91,8 +100,27 @@ impl Step {
         match self {
             Self::Expect(expect) => expect.validate(),
             Self::Capture(paths) => paths.values().try_for_each(|path| expect::parse_path(path).map(drop)),
+            Self::Alter(alter) => alter.with.validate(),
+            Self::Mount(mount) => mount.resource.validate().and(mount.result.validate()),
             _ => Ok(()),
         }
+    }
+
+    fn suits(&self, host: bool) -> bool {
+        match self {
+            Self::Post(_) | Self::Mount(_) => host,
+            Self::Expect(expect) => !(host && expect.is_about_view()),
+            Self::Capture(_) => true,
+            _ => !host,
+        }
+    }
+}
+
+impl Scenario {
+    /// Refuses a step that belongs to the other kind of target.
+    pub fn check_target(&self, host: bool) -> Result<(), String> {
+        let Some(at) = self.steps.iter().find(|at| !at.step.suits(host)) else { return Ok(()) };
+        Err(format!("{}:{}: this step is played by `{}`", self.file, at.line, if host { "server" } else { "host" }))
     }
 }
 
@@ -124,21 +152,9 @@ pub fn built_in(files: &[(&str, &str)]) -> Vec<Scenario> {
     files.iter().flat_map(|(path, text)| load(path, text).unwrap_or_else(|error| panic!("{error}"))).collect()
 }
 
-/// A step as one line of a scenario file, without the members that have their defaults.
+/// A step as one line of a scenario file.
 pub fn to_yaml(step: &Step) -> String {
-    let whole = serde_json::to_value(step).unwrap_or_default();
-    let mut value = whole.clone();
-    for (name, body) in whole.as_object().into_iter().flatten() {
-        let is_blank = |member: &Value| member.is_null() || *member == false || *member == json!({});
-        for (key, _) in body.as_object().into_iter().flatten().filter(|(_, member)| is_blank(member)) {
-            let mut shorter = value.clone();
-            shorter[name].as_object_mut().map(|body| body.shift_remove(key));
-            if Step::deserialize(&shorter).is_ok_and(|read| json!(read) == whole) {
-                value = shorter;
-            }
-        }
-    }
-    input::to_yaml(&value)
+    input::to_yaml(&json!(step))
 }
 
 /// The JSON Schema that editors use for scenario files.

@@ -44,22 +44,25 @@ pub struct Call {
 pub struct Request {
     pub method: String,
     /// Under 2026-07-28 the required keys of `_meta` are added. A null there leaves one out.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub params: Option<Value>,
     /// The default is the next free number.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<Value>,
     /// HTTP headers to add or replace. A null leaves one out.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, Option<String>>,
     /// Send header names in lower case.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lowercase: bool,
     /// Leave out the headers and token that the command line gives.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub anonymous: bool,
     /// The server may stay silent: go on once it has answered a later request.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
     /// The label of the exchange in the transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<String>,
 }
 
@@ -67,8 +70,10 @@ pub struct Request {
 #[serde(deny_unknown_fields)]
 pub struct Notify {
     pub method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub params: Option<Value>,
     /// The label of the exchange in the transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<String>,
 }
 
@@ -77,6 +82,7 @@ pub struct Notify {
 pub struct Raw {
     pub text: String,
     /// The label of the exchange in the transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<String>,
 }
 

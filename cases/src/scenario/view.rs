@@ -4,36 +4,44 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Scenario;
+use super::{Edits, Scenario};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
 pub struct Open {
     /// The tool to call, whose view is then shown. The default is that of the last `call` or `open`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// The default is what `--call` gives, or else arguments made from the tool's `inputSchema`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Value>,
+    /// Whether the tool is called. If not, its view has no result.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub call: bool,
     /// Whether the tool's input and result are sent right after the handshake.
-    #[serde(default = "yes")]
+    #[serde(skip_serializing_if = "Clone::clone")]
     pub deliver: bool,
     /// Start from an empty host context and only the capabilities that relay to the server.
-    #[serde(default)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bare: bool,
     /// Members of the host context to replace.
-    #[serde(default)]
+    #[serde(skip_serializing_if = "Map::is_empty")]
     pub context: Map<String, Value>,
     /// Members of the host capabilities to replace.
-    #[serde(default)]
+    #[serde(skip_serializing_if = "Map::is_empty")]
     pub capabilities: Map<String, Value>,
     /// Answer every request for a display mode with the current one.
-    #[serde(default)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refuse_modes: bool,
-    #[serde(default)]
+    #[serde(skip_serializing_if = "Handshake::is_answer")]
     pub handshake: Handshake,
 }
 
-fn yes() -> bool {
-    true
+impl Default for Open {
+    fn default() -> Self {
+        let (tool, arguments, bare, context, capabilities, refuse_modes, handshake) = Default::default();
+        Self { tool, arguments, call: true, deliver: true, bare, context, capabilities, refuse_modes, handshake }
+    }
 }
 
 /// How the host answers `ui/initialize`.
@@ -48,7 +56,13 @@ pub enum Handshake {
     Refuse,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+impl Handshake {
+    fn is_answer(&self) -> bool {
+        *self == Self::Answer
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Delivery {
     /// The arguments as a model streams them: none, then cut short, then changed.
@@ -62,12 +76,23 @@ pub enum Delivery {
     Cancellation,
 }
 
+/// A tool notification that differs from the real one.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Alter {
+    pub deliver: Delivery,
+    /// Changes to its params.
+    pub with: Edits,
+}
+
 /// A message from the host. With an `id` it is a request.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Send {
     pub method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub params: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<Value>,
 }
 
@@ -129,6 +154,8 @@ pub mod phase {
     pub const TEARDOWN: &str = "teardown";
     /// After a step of a user's scenario.
     pub const STEP: &str = "step";
+    /// This look opens its phase instead: all that follows it is the fuzzer's doing.
+    pub const FUZZ: &str = "fuzz";
 }
 
 /// Text that only the intruder sends, and the id of its ping.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
-use url::{Host, Url};
+use url::Url;
 use wire::limits::Amount;
 use wire::transcript::{ConnectionFact, Obstacle};
 
@@ -33,12 +33,7 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-            None => false,
-        }
+        wire::mcp::is_loopback(&self.url)
     }
 
     pub fn is_local(&self) -> bool {

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use cases::report::CheckResult;
+use cases::redact::Search;
+use cases::selection::Selector;
 use globset::{Glob, GlobSetBuilder};
 use tokio_util::sync::CancellationToken;
-use wire::mcp::Transport;
-use wire::transcript::{Obstacle, RunFact, Selection};
+use wire::transcript::{Header, Obstacle, RunFact, Selection};
 
+use super::host::HostArgs;
 use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
-use crate::fuzz::{Campaign, Rig};
+use crate::browser::BrowserArgs;
+use crate::fuzz::{Campaign, Findings, HostRig, Rig, Served, ServerRig, ViewRig};
 use crate::process::interruption;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
+use crate::runner::policy::{CallPolicy, Permit};
+use crate::secrets;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
@@ -29,11 +33,55 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Target {
     /// Send a server broken messages, and arguments on and beyond its tools' schemas
-    Server(ServerArgs),
+    Server {
+        #[command(flatten)]
+        server: ServerArgs,
+        #[command(flatten)]
+        run: RunArgs,
+    },
+    /// Send a server's views what a host may, in odd orders, with results on and beyond their schemas
+    View {
+        /// Call this tool once, for a real result to vary
+        #[arg(long, value_name = "TOOL[=JSON]")]
+        call: Vec<Permit>,
+        /// Call every tool once, whatever its side effects
+        #[arg(long)]
+        call_all: bool,
+        /// Views are always cut off from the origins that they declare
+        #[arg(long, hide = true)]
+        offline: bool,
+        #[command(flatten)]
+        server: ServerArgs,
+        #[command(flatten)]
+        run: RunArgs,
+        #[command(flatten)]
+        browser: BrowserArgs,
+    },
+    /// Send a host what a faulty view or server may
+    #[command(group = clap::ArgGroup::new("way").required(true))]
+    Host {
+        #[command(flatten)]
+        host: HostArgs,
+        #[command(flatten)]
+        run: RunArgs,
+    },
 }
 
 #[derive(clap::Args)]
 struct ServerArgs {
+    /// Also call these tools, whatever their side effects, thousands of times
+    #[arg(long, value_name = "GLOB")]
+    fuzz_tool: Vec<Glob>,
+    /// How long a request may go unanswered
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout, default_value = "5s")]
+    timeout: Duration,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Fuzzing")]
+struct RunArgs {
     /// The same seed sends the same cases [default: a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -43,86 +91,111 @@ struct ServerArgs {
     /// Stop after this long [default: 1m, without --cases]
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
     time: Option<Duration>,
-    /// Stop at this many findings
+    /// Stop at this many findings that fail the run
     #[arg(long, value_name = "N", default_value_t = 100)]
     max_findings: usize,
-    /// Also call these tools, whatever their side effects, thousands of times
-    #[arg(long, value_name = "GLOB")]
-    fuzz_tool: Vec<Glob>,
     /// Where each finding is saved as a scenario
     #[arg(long, value_name = "DIR", default_value = "findings")]
     findings: PathBuf,
-    /// Permit a server that is not on this machine, at ten cases a second
+    /// Permit a target that is not on this machine, at ten cases a second
     #[arg(long)]
     allow_remote: bool,
-    /// How long a request may go unanswered
-    #[arg(long, value_name = "DURATION", value_parser = parse_timeout, default_value = "5s")]
-    timeout: Duration,
-    #[command(flatten)]
-    target: TargetArgs,
     #[command(flatten)]
     judging: Judging,
 }
 
-pub async fn run(Args { target: Target::Server(args) }: Args) -> anyhow::Result<u8> {
-    if args.judging.shard.is_some() {
-        bail!("a fuzz run has no shards; give each machine its own --seed");
+pub async fn run(args: Args) -> anyhow::Result<u8> {
+    match args.target {
+        Target::Server { server, run } => {
+            let served = server.resolve(&run)?;
+            let (header, secrets) =
+                (run.header(served.target.name(), &["server", "--no-browser"])?, served.target.secrets());
+            run.campaign(ServerRig::new(served), header, &secrets).await
+        }
+        Target::View { call, call_all, offline, server, run, browser } => {
+            let served = server.resolve(&run)?;
+            let command = if offline { &["server"][..] } else { &["server", "--offline"] };
+            let (header, secrets) = (run.header(served.target.name(), command)?, served.target.secrets());
+            run.campaign(ViewRig::new(served, CallPolicy { permits: call, all: call_all }, browser), header, &secrets)
+                .await
+        }
+        Target::Host { host, run } => {
+            let adapter = host.adapter()?.context("give --adapter or --open")?;
+            let is_remote = adapter.leaves_loopback();
+            run.permit(is_remote)?;
+            let (header, recorder) = (run.header(adapter.name.clone(), &["host"])?, Recorder::new());
+            let hidden = [secrets::in_our_arguments(), secrets::in_adapter(&adapter)].concat();
+            let mut suite = host.suite(Some(adapter), false, recorder.clone()).await?;
+            suite.driven.iter_mut().for_each(|driven| driven.taps_messages = false);
+            run.campaign(HostRig::new(suite, recorder, is_remote), header, &hidden).await
+        }
     }
-    let selection = args.judging.selection(Selection::default())?;
-    let target = args.target.resolve()?;
-    let is_remote = target.is_remote();
-    if is_remote && !args.allow_remote {
-        bail!("this server is not on loopback; if it is yours to fuzz, pass --allow-remote");
+}
+
+impl ServerArgs {
+    fn resolve(self, run: &RunArgs) -> anyhow::Result<Served> {
+        let target = self.target.resolve()?;
+        run.permit(target.is_remote())?;
+        let mut tools = GlobSetBuilder::new();
+        self.fuzz_tool.into_iter().for_each(|glob| _ = tools.add(glob));
+        Ok(Served::new(target, self.timeout, tools.build().context("--fuzz-tool")?))
     }
-    let mut tools = GlobSetBuilder::new();
-    args.fuzz_tool.into_iter().for_each(|glob| _ = tools.add(glob));
-    let (mut header, recorder) = (judging::header(target.name(), selection), Recorder::new());
-    // A finding is shown again by `server`, with its scenario.
-    header.rerun.retain(|word| word != "--allow-remote");
-    header.rerun.splice(1..3, ["server", "--no-browser"].map(str::to_owned));
-    let stop = CancellationToken::new();
-    let tools = tools.build().context("--fuzz-tool")?;
-    let mut rig = Rig {
-        target,
-        timeout: args.timeout,
-        tools,
-        is_remote,
-        stop: stop.clone(),
-        started: None,
-        transport: Transport::Stdio,
-    };
-    let mut campaign = Campaign::new(
-        args.seed.unwrap_or_else(|| fastrand::u32(..).into()),
-        args.cases,
-        args.max_findings,
-        args.findings,
-    );
+}
 
-    let (interrupted, time) = (interruption()?, args.time.or(args.cases.is_none().then_some(DEFAULT_TIME)));
-    // The session in hand is finished and judged. A second signal does not wait for that.
-    let stopping = async {
-        tokio::select! { () = interrupted => {}, () = tokio::time::sleep(time.unwrap_or(Duration::MAX)) => {} }
-        stop.cancel();
-        interruption()?.await;
-        anyhow::Ok(())
-    };
-    let progress = Progress::new();
-    let outcome = tokio::select! {
-        outcome = campaign.run(&mut rig, &progress) => outcome,
-        _ = stopping => Ok(()),
-    };
-    drop(progress);
-    rig.stop_server().await;
+impl RunArgs {
+    fn permit(&self, is_remote: bool) -> anyhow::Result<()> {
+        if is_remote && !self.allow_remote {
+            bail!("this target is not on loopback; if it is yours to fuzz, pass --allow-remote");
+        }
+        Ok(())
+    }
 
-    let no_case = || (campaign.cases == 0).then(|| Obstacle::new("no case was sent and judged"));
-    outcome.err().or_else(no_case).into_iter().for_each(|obstacle| recorder.record(RunFact::Obstacle(obstacle)));
-    let Campaign { seed, cases, findings, mut passes, .. } = campaign;
-    passes.retain(|id, _| findings.values().all(|found| found.id != *id));
-    let results: Vec<CheckResult> = findings.into_values().chain(passes.into_values()).collect();
-    recorder.record(RunFact::Fuzzed {
-        seed,
-        cases,
-        results: results.iter().map(serde_json::to_value).collect::<Result<_, _>>()?,
-    });
-    args.judging.conclude(&cases::redact::redact(recorder.finish(header), &rig.target.secrets(), &[])?)
+    /// `command` is the one that shows a finding again, from its scenario.
+    fn header(&self, target: String, command: &[&str]) -> anyhow::Result<Header> {
+        if self.judging.shard.is_some() {
+            bail!("a fuzz run has no shards; give each machine its own --seed");
+        }
+        let mut header = judging::header(target, self.judging.selection(Selection::default())?);
+        header.rerun.retain(|word| word != "--allow-remote");
+        header.rerun.splice(1..3, command.iter().map(|word| (*word).to_owned()));
+        Ok(header)
+    }
+
+    async fn campaign(self, mut rig: impl Rig, header: Header, secrets: &[String]) -> anyhow::Result<u8> {
+        let (recorder, stop) = (Recorder::new(), CancellationToken::new());
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        let mut campaign = Campaign {
+            seed,
+            most_cases: self.cases,
+            most_findings: self.max_findings,
+            selection: Selector::new(&header.selection)?,
+            denies_warnings: header.selection.deny_warnings,
+            stop: stop.clone(),
+            cases: 0,
+            findings: Findings::new(self.findings, seed, Search::new(secrets)?),
+            others: Default::default(),
+        };
+        let (interrupted, time) = (interruption()?, self.time.or(self.cases.is_none().then_some(DEFAULT_TIME)));
+        // The session in hand is finished and judged. A second signal does not wait for that.
+        let stopping = async {
+            tokio::select! { () = interrupted => {}, () = tokio::time::sleep(time.unwrap_or(Duration::MAX)) => {} }
+            stop.cancel();
+            interruption()?.await;
+            anyhow::Ok(())
+        };
+        let progress = Progress::new();
+        let outcome = tokio::select! {
+            outcome = campaign.run(&mut rig, &progress) => outcome,
+            _ = stopping => Ok(()),
+        };
+        drop(progress);
+        rig.stop().await;
+
+        let no_case = || (campaign.cases == 0).then(|| Obstacle::new("no case was sent and judged"));
+        outcome.err().or_else(no_case).into_iter().for_each(|obstacle| recorder.record(RunFact::Obstacle(obstacle)));
+        let cases = campaign.cases;
+        let results = campaign.results().iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+        recorder.record(RunFact::Fuzzed { seed, cases, results });
+        self.judging.conclude(&cases::redact::redact(recorder.finish(header), secrets, &[])?)
+    }
 }

@@ -23,12 +23,6 @@ use crate::secrets;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("way").required(true))]
 pub struct Args {
-    /// A YAML file that says how to start the host and show a view in it
-    #[arg(long, value_name = "FILE", group = "way")]
-    adapter: Option<PathBuf>,
-    /// A page that calls {tool} on {server_url} with {args}, and shows its view
-    #[arg(long, value_name = "URL-TEMPLATE", group = "way")]
-    open: Option<String>,
     /// Serve the fixtures, and say what to type in a host that cannot be driven
     #[arg(long, group = "way")]
     manual: bool,
@@ -38,6 +32,23 @@ pub struct Args {
     /// Test a host of embedded mcp-ui resources instead
     #[arg(long)]
     legacy: bool,
+    /// Also play the scenarios in this file or folder
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["manual", "legacy"])]
+    scenario: Vec<PathBuf>,
+    #[command(flatten)]
+    host: HostArgs,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+#[derive(clap::Args)]
+pub struct HostArgs {
+    /// A YAML file that says how to start the host and show a view in it
+    #[arg(long, value_name = "FILE", group = "way")]
+    adapter: Option<PathBuf>,
+    /// A page that calls {tool} on {server_url} with {args}, and shows its view
+    #[arg(long, value_name = "URL-TEMPLATE", group = "way")]
+    open: Option<String>,
     /// Where a host on another machine reaches this one; unless that is loopback, we listen on every interface
     #[arg(long, value_name = "URL")]
     public_url: Option<Url>,
@@ -49,8 +60,6 @@ pub struct Args {
     timeout: Duration,
     #[command(flatten)]
     browser: BrowserArgs,
-    #[command(flatten)]
-    judging: Judging,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
@@ -63,17 +72,24 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         !wanted.is_empty(),
         "--only and --skip leave no check of this suite; those of --legacy are host.legacy.*"
     );
-    let adapter = args.adapter()?;
+    let (adapter, scenarios) = (args.host.adapter()?, judging::load_scenarios(&args.scenario, true)?);
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
     let (recorder, interrupted) = (Recorder::new(), interruption()?);
-    let mut suite =
-        Suite::start(args.settings()?, args.timeout, recorder.clone()).await.context("cannot listen for the host")?;
-    suite.driven = adapter.map(|adapter| Driven::new(adapter, args.browser.clone(), args.timeout, suite.fixtures()));
+    let mut suite = args.host.suite(adapter, args.legacy, recorder.clone()).await?;
     suite.begin();
-    let work =
-        async { if args.manual { suite.guide(&wanted).await } else { suite.drive(&wanted, &Progress::new()).await } };
+    let work = async {
+        if args.manual {
+            return suite.guide(&wanted).await;
+        }
+        suite.drive(&wanted, &Progress::new()).await?;
+        for scenario in scenarios.iter().filter(|_| args.judging.shard.is_none_or(|shard| shard.takes(0))) {
+            let stop = suite.play_scenario(scenario).await;
+            recorder.record(RunFact::Scenario { name: scenario.name.clone(), file: scenario.file.clone(), stop });
+        }
+        Ok(())
+    };
     let outcome = tokio::select! {
         outcome = work => outcome,
         () = interrupted => Err(Obstacle::new("the run was interrupted")),
@@ -85,8 +101,16 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     args.judging.conclude(&cases::redact::redact(recorder.finish(header), &hidden, &[])?)
 }
 
-impl Args {
-    fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
+impl HostArgs {
+    pub async fn suite(&self, adapter: Option<Adapter>, legacy: bool, recorder: Recorder) -> anyhow::Result<Suite> {
+        let mut suite =
+            Suite::start(self.settings(legacy)?, self.timeout, recorder).await.context("cannot listen for the host")?;
+        suite.driven =
+            adapter.map(|adapter| Driven::new(adapter, self.browser.clone(), self.timeout, suite.fixtures()));
+        Ok(suite)
+    }
+
+    pub fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
         Ok(match (&self.adapter, &self.open) {
             (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &crate::files::read_text(path)?)?),
             (_, Some(url)) => Some(Adapter::of_url(url).map_err(|why| anyhow!("--open: {why}"))?),
@@ -94,8 +118,8 @@ impl Args {
         })
     }
 
-    fn settings(&self) -> anyhow::Result<Settings> {
-        let (legacy, patience) = (self.legacy, hosts::patience(self.timeout));
+    fn settings(&self, legacy: bool) -> anyhow::Result<Settings> {
+        let patience = hosts::patience(self.timeout);
         let local = Settings {
             address: Ipv4Addr::LOCALHOST.into(),
             port: self.port.unwrap_or(0),

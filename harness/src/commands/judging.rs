@@ -118,7 +118,7 @@ pub fn header(target: String, selection: Selection) -> Header {
 }
 
 /// The scenarios in these files, and in the `.yaml` and `.yml` files under these folders.
-pub fn load_scenarios(paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
+pub fn load_scenarios(paths: &[PathBuf], for_host: bool) -> anyhow::Result<Vec<Scenario>> {
     let mut scenarios = Vec::new();
     for path in paths {
         let files = if path.is_dir() { yaml_files(path)? } else { vec![path.clone()] };
@@ -129,6 +129,7 @@ pub fn load_scenarios(paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
             scenarios.extend(scenario::load(&file.display().to_string(), &read_text(&file)?)?);
         }
     }
+    scenarios.iter().try_for_each(|scenario| scenario.check_target(for_host)).map_err(anyhow::Error::msg)?;
     Ok(scenarios)
 }
 

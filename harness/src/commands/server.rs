@@ -82,7 +82,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Result<u8> {
     let args = super::project::apply(args)?;
     let selection = args.judging.selection(Selection::default())?;
-    scenarios.extend(judging::load_scenarios(&args.scenario)?);
+    scenarios.extend(judging::load_scenarios(&args.scenario, false)?);
     let target = args.target.clone().resolve()?;
     let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
     let header = judging::header(target.name(), selection);
@@ -138,7 +138,7 @@ impl Run {
     /// An `Obstacle` among the errors goes into the report; any other is wrong usage.
     async fn exercise(&self) -> anyhow::Result<()> {
         let survey = survey(&self.dialer, &self.policy).await?;
-        self.check_permits(&survey)?;
+        self.policy.check_names(survey.eras.iter().flat_map(|era| &era.tools)).map_err(anyhow::Error::msg)?;
         self.progress.show("probing the server");
         let (probers, ()) = tokio::join!(probes::start(&self.dialer, &self.policy, &survey), self.show_views(&survey));
         self.play_scenarios(&survey).await;
@@ -157,14 +157,6 @@ impl Run {
             let context = ServerContext { dialer: &self.dialer, policy: &self.policy, tools: &survey.tools };
             self.theatres.show_all(survey, context, self.shard, &self.scenarios, &self.progress).await;
         }
-    }
-
-    fn check_permits(&self, survey: &Survey) -> anyhow::Result<()> {
-        let names = || survey.eras.iter().flat_map(|era| &era.tools).filter_map(|tool| tool["name"].as_str());
-        let unknown = self.policy.permits.iter().find(|permit| !names().any(|name| name == permit.tool));
-        let Some(Permit { tool, .. }) = unknown else { return Ok(()) };
-        let hint = cases::input::nearest(tool, names()).map(|name| format!("; did you mean {name}?"));
-        bail!("--call {tool}: the server lists no such tool{}", hint.unwrap_or_default())
     }
 
     async fn play_scenarios(&self, survey: &Survey) {

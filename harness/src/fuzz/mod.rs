@@ -1,147 +1,138 @@
 //! The live fuzzer: sends cases, has the checks judge them, and cuts each finding down to a scenario.
 
-mod cases;
+mod findings;
+mod host;
 mod rig;
+mod served;
+mod server;
 mod shrinking;
+mod source;
+mod view;
 
+pub use findings::Findings;
+pub use host::HostRig;
 pub use rig::Rig;
+pub use served::Served;
+pub use server::ServerRig;
+pub use view::ViewRig;
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
-use ::cases::report::{CheckResult, Outcome};
-use ::cases::scenario::Step;
-use serde_json::json;
-use sha2::{Digest, Sha256};
-use wire::mcp::Era;
+use cases::report::CheckResult;
+use cases::scenario::Step;
+use cases::selection::Selector;
+use tokio_util::sync::CancellationToken;
 use wire::transcript::Obstacle;
 
-use self::cases::Source;
+use self::rig::{Session, Sign, Turn};
+use self::source::Source;
 use crate::progress::Progress;
 
-/// A session is judged when it ends. The first are short, so that a shallow fault is found at once,
-/// and the longest still fits in little memory.
-const SHORTEST_SESSION: usize = 2;
-const LONGEST_SESSION: usize = 64;
-/// How often one symptom is shrunk in the hope of another cause behind it.
-const TRIES_PER_SYMPTOM: u32 = 3;
+/// How many sessions in a row may go unjudged before the target counts as out of reach.
+const MOST_UNJUDGED: usize = 20;
 
 pub struct Campaign {
     pub seed: u64,
     pub most_cases: Option<u64>,
     pub most_findings: usize,
-    pub folder: PathBuf,
+    pub selection: Selector,
+    pub denies_warnings: bool,
+    pub stop: CancellationToken,
     /// Sent and judged.
     pub cases: u64,
-    /// By cause.
-    pub findings: BTreeMap<String, CheckResult>,
-    /// The checks that had something to judge.
-    pub passes: BTreeMap<String, CheckResult>,
-    symptoms: HashMap<String, u32>,
+    pub findings: Findings,
+    /// By id and subject: the checks that had something to judge, and the lanes that could not be fuzzed.
+    pub others: BTreeMap<(String, String), CheckResult>,
 }
 
 impl Campaign {
-    pub fn new(seed: u64, most_cases: Option<u64>, most_findings: usize, folder: PathBuf) -> Self {
-        let (findings, passes, symptoms) = Default::default();
-        Self { seed, most_cases, most_findings, folder, cases: 0, findings, passes, symptoms }
-    }
-
-    /// Runs until the cases are spent, or `rig` is told to stop.
-    pub async fn run(&mut self, rig: &mut Rig, progress: &Progress) -> Result<(), Obstacle> {
-        let mut sources: Vec<_> =
-            rig.surfaces().await?.into_iter().map(|surface| Source::new(self.seed, surface)).collect();
-        // What the server gets wrong unprovoked is no case's doing, and would hide behind every one.
-        for source in &sources {
-            for found in rig.trial(source.era(), &[]).await?.findings {
-                self.symptoms.insert(symptom(&found), TRIES_PER_SYMPTOM);
-                self.findings.insert(symptom(&found), found);
+    /// Runs until the cases are spent, or it is told to stop.
+    pub async fn run(&mut self, rig: &mut impl Rig, progress: &Progress) -> Result<(), Obstacle> {
+        progress.show("starting");
+        let (mut lanes, mut obstacle) = (Vec::new(), Obstacle::new("no App found: no tool links a view"));
+        for lane in 0..rig.prepare(progress).await? {
+            let verdict = rig.trial(lane, &[]).await?;
+            // What the target gets wrong unprovoked is no case's doing, and would hide behind every one.
+            for Sign { found, .. } in verdict.findings {
+                if self.wants(&found) {
+                    self.findings.keep_unprovoked(found, rig.scenario(lane, &[]))?;
+                }
+            }
+            match verdict.unjudged {
+                Some(why) => obstacle = self.note_unjudged(why),
+                None => lanes.push((lane, Source::new(self.seed.wrapping_add((lane as u64) << 32)))),
             }
         }
-        let mut batches = SHORTEST_SESSION;
+        let (count, mut unjudged) = (Some(lanes.len()).filter(|count| *count > 0).ok_or(obstacle)?, 0);
         for turn in 0.. {
-            let left = self.most_cases.map_or(u64::MAX, |most| most - self.cases);
-            if left == 0 || self.findings.len() >= self.most_findings || (turn > 0 && rig.is_stopping()) {
+            let left = self.most_cases.map_or(u64::MAX, |most| most.saturating_sub(self.cases));
+            if left == 0 || self.is_full() || (turn > 0 && self.stop.is_cancelled()) {
                 break;
             }
-            let at = turn % sources.len();
-            let session = rig.session(&mut sources[at], batches, left).await?;
-            self.cases += session.sent.len() as u64;
-            for pass in session.verdict.passes {
-                let known = &mut self.passes.entry(pass.id.clone()).or_insert_with(|| pass.clone()).revisions;
-                known.extend(
-                    pass.revisions.into_iter().filter(|revision| !known.contains(revision)).collect::<Vec<_>>(),
-                );
+            let (lane, source) = &mut lanes[turn % count];
+            let most_cases = left.try_into().unwrap_or(usize::MAX);
+            let turn = Turn { round: turn / count, most_cases, stop: self.stop.clone() };
+            let Session { sent, verdict } = rig.session(*lane, source, &turn).await?;
+            unjudged = if verdict.unjudged.is_some() { unjudged + 1 } else { 0 };
+            match verdict.unjudged {
+                Some(why) if unjudged >= MOST_UNJUDGED => return Err(self.note_unjudged(why)),
+                Some(_) => {}
+                None => self.cases += sent.len() as u64,
             }
-            batches = (2 * batches).min(LONGEST_SESSION);
-            for (found, place) in session.verdict.findings.into_iter().zip(session.verdict.places) {
-                progress.show(format!("{} cases; shrinking a finding", self.cases));
-                self.pursue(rig, sources[at].era(), found, &session.sent[..place.min(session.sent.len())]).await?;
+            verdict.passes.into_iter().for_each(|pass| self.note(pass));
+            for sign in verdict.findings {
+                if self.wants(&sign.found) && self.findings.is_worth_pursuing(*lane, &sign.found) {
+                    progress.show(format!("{} cases; shrinking a finding", self.cases));
+                    self.pursue(rig, *lane, sign, &sent).await?;
+                }
             }
-            progress.show(format!("{} cases, {}", self.cases, wire::text::count(self.findings.len(), "finding")));
+            progress.show(format!("{} cases, {}", self.cases, wire::text::count(self.findings.count(true), "finding")));
         }
         Ok(())
     }
 
-    async fn pursue(&mut self, rig: &mut Rig, era: Era, found: CheckResult, sent: &[Step]) -> Result<(), Obstacle> {
-        if self.findings.len() >= self.most_findings {
-            return Ok(());
-        }
-        let tries = self.symptoms.entry(symptom(&found)).or_default();
-        *tries += 1;
-        if *tries > TRIES_PER_SYMPTOM {
-            return Ok(());
-        }
-        let (steps, mut found) = match shrinking::shrink(rig, era, &found, sent).await {
-            Ok(Some(confirmed)) => confirmed,
-            Ok(None) => return Ok(()),
-            // The server has not come back, so what brought it down can only be saved as it was sent.
+    fn is_full(&self) -> bool {
+        self.findings.count(self.denies_warnings) >= self.most_findings
+    }
+
+    fn wants(&self, found: &CheckResult) -> bool {
+        !self.is_full() && cases::catalogue::find(&found.id).is_some_and(|row| self.selection.selects(row))
+    }
+
+    fn note(&mut self, result: CheckResult) {
+        let known = self.others.entry((result.id.clone(), result.subject.clone())).or_insert_with(|| result.clone());
+        let new: Vec<_> = result.revisions.into_iter().filter(|revision| !known.revisions.contains(revision)).collect();
+        known.revisions.extend(new);
+    }
+
+    fn note_unjudged(&mut self, why: CheckResult) -> Obstacle {
+        let obstacle = Obstacle::new(format!("no case could be judged: {}", why.message));
+        let help = why.help.clone();
+        self.note(why);
+        Obstacle { help, ..obstacle }
+    }
+
+    async fn pursue(&mut self, rig: &mut impl Rig, lane: usize, sign: Sign, sent: &[Step]) -> Result<(), Obstacle> {
+        let sent = &sent[..sign.sent.min(sent.len())];
+        match shrinking::shrink(rig, lane, &sign, sent, &self.stop).await {
+            Ok(Some((cases, found))) => self.findings.keep(lane, found, &cases, rig.scenario(lane, &cases)),
+            Ok(None) => Ok(()),
+            // The target has not come back, so what brought it down can only be saved as it was sent.
             Err(obstacle) => {
                 let last = &sent[sent.len().saturating_sub(shrinking::NEARBY)..];
-                let scenario = Some(self.save(&found, era, last)?);
-                self.findings.insert(symptom(&found), CheckResult { scenario, ..found });
-                return Err(obstacle.help("give the command that starts it after `--`, so that it can be restarted"));
+                self.findings.keep(lane, sign.found, &[], rig.scenario(lane, last))?;
+                Err(obstacle)
             }
-        };
-        let culprit = steps.last().map(self::cases::name).unwrap_or_default();
-        let cause = format!("{} {culprit}", symptom(&found));
-        if !self.findings.contains_key(&cause) {
-            found.scenario = Some(self.save(&found, era, &steps)?);
-            found.subject = culprit;
-            self.findings.insert(cause, found);
         }
-        Ok(())
     }
 
-    /// Writes the scenario at once, so that nothing is lost if the run is killed.
-    fn save(&self, found: &CheckResult, era: Era, steps: &[Step]) -> Result<String, Obstacle> {
-        let steps: Vec<_> =
-            steps.iter().chain([&::cases::fuzz::server::barrier()]).map(::cases::scenario::to_yaml).collect();
-        let steps: String = steps.iter().map(|step| format!("  - {step}\n")).collect();
-        let digest: String = Sha256::digest(&steps)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-        let path = self.folder.join(format!("{}-{digest}.yaml", found.id));
-        let text = format!(
-            "# Found with seed {}. It trips {}.\nscope: {}\nsteps:\n{steps}",
-            self.seed,
-            found.id,
-            json!({"era": era})
-        );
-        let write = || {
-            std::fs::create_dir_all(&self.folder)?;
-            crate::output::write_whole(&path, text.as_bytes())
+    /// The findings, and what else the report has to say.
+    pub fn results(self) -> Vec<CheckResult> {
+        let findings = self.findings.into_results();
+        let is_found = |other: &CheckResult| {
+            other.outcome == cases::report::Outcome::Pass && findings.iter().any(|found| found.id == other.id)
         };
-        write().map_err(|error| Obstacle::new(format!("a finding cannot be saved: {error:#}")))?;
-        Ok(path.display().to_string())
+        let others: Vec<_> = self.others.into_values().filter(|other| !is_found(other)).collect();
+        [findings, others].concat()
     }
-}
-
-/// What tells one fault from another before its input is known: the check, its subject, and for a
-/// crash the place that the server named.
-fn symptom(found: &CheckResult) -> String {
-    let stderr = found.evidence.as_ref().filter(|evidence| evidence.source == "stderr").map(|evidence| &evidence.text);
-    let place =
-        stderr.and_then(|text| text.lines().rev().find(|line| line.contains("Error") || line.contains("panicked")));
-    let kind =
-        place.map(|line| line.split(['\'', '"', '`']).next().unwrap_or(line).replace(|c: char| c.is_ascii_digit(), ""));
-    let grade = if found.outcome == Outcome::Fail { "" } else { "warning" };
-    format!("{} {} {grade} {}", found.id, found.subject, kind.unwrap_or_default())
 }

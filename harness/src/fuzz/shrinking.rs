@@ -1,45 +1,43 @@
 //! Confirms a finding on a fresh target, and cuts it down.
 
 use cases::fuzz::shrink::simpler;
-use cases::report::CheckResult;
+use cases::report::{CheckResult, Outcome};
 use cases::scenario::Step;
-use wire::mcp::Era;
+use tokio_util::sync::CancellationToken;
 use wire::transcript::Obstacle;
 
-use super::Rig;
+use super::rig::{Rig, Sign};
 
 /// Most faults need only what was in flight when they showed.
 pub const NEARBY: usize = 64;
-/// Each trial starts the server again.
+/// Each trial starts the server, or mounts a view, again.
 const MOST_TRIALS: usize = 120;
 
-struct Search<'a> {
-    rig: &'a mut Rig,
-    era: Era,
+struct Search<'a, R> {
+    rig: &'a mut R,
+    lane: usize,
+    stop: &'a CancellationToken,
     steps: Vec<Step>,
     found: CheckResult,
     trials: usize,
 }
 
-impl Search<'_> {
-    /// Keeps `steps` if they still trip the check.
+impl<R: Rig> Search<'_, R> {
+    /// Keeps `steps` if they still trip the check, and no less gravely.
     async fn keeps(&mut self, steps: Vec<Step>) -> Result<bool, Obstacle> {
         self.trials += 1;
-        let verdict = self.rig.trial(self.era, &steps).await?;
+        let verdict = self.rig.trial(self.lane, &steps).await?;
         let is_same = |again: &CheckResult| {
-            (&again.id, &again.subject, again.outcome) == (&self.found.id, &self.found.subject, self.found.outcome)
+            (&again.id, &again.subject) == (&self.found.id, &self.found.subject) && again.outcome <= self.found.outcome
         };
-        let Some((again, place)) = verdict.findings.into_iter().zip(verdict.places).find(|(again, _)| is_same(again))
-        else {
-            return Ok(false);
-        };
-        (self.steps, self.found) = (steps, again);
-        self.steps.truncate(place.max(1));
+        let Some(again) = verdict.findings.into_iter().find(|again| is_same(&again.found)) else { return Ok(false) };
+        (self.steps, self.found) = (steps, again.found);
+        self.steps.truncate(again.sent.max(1));
         Ok(true)
     }
 
     fn may_go_on(&self) -> bool {
-        self.trials < MOST_TRIALS && !self.rig.is_stopping()
+        self.trials < MOST_TRIALS && !self.stop.is_cancelled()
     }
 
     /// Delta debugging. The last step set the fault off, so it is first tried alone.
@@ -79,19 +77,27 @@ impl Search<'_> {
 
 /// `sent` ends where the fault showed. `None` if a fresh target does not show it again.
 pub async fn shrink(
-    rig: &mut Rig,
-    era: Era,
-    found: &CheckResult,
+    rig: &mut impl Rig,
+    lane: usize,
+    sign: &Sign,
     sent: &[Step],
+    stop: &CancellationToken,
 ) -> Result<Option<(Vec<Step>, CheckResult)>, Obstacle> {
-    let mut search = Search { rig, era, steps: Vec::new(), found: found.clone(), trials: 0 };
+    let mut search = Search { rig, lane, stop, steps: Vec::new(), found: sign.found.clone(), trials: 0 };
+    let suspect = sign.suspect.and_then(|at| sent.get(at..=at));
     let nearby = &sent[sent.len().saturating_sub(NEARBY)..];
-    let is_confirmed =
-        search.keeps(nearby.to_vec()).await? || (nearby.len() < sent.len() && search.keeps(sent.to_vec()).await?);
-    if !is_confirmed {
-        return Ok(None);
+    let mut guesses = suspect.into_iter().chain([nearby]).chain((nearby.len() < sent.len()).then_some(sent));
+    loop {
+        let Some(guess) = guesses.next() else { return Ok(None) };
+        if search.keeps(guess.to_vec()).await? {
+            break;
+        }
     }
     search.drop_steps().await?;
     search.simplify_steps().await?;
-    Ok(Some((search.steps, search.found)))
+    if let Some(arranged) = search.rig.arranged(&search.steps).filter(|_| search.found.outcome != Outcome::Fail) {
+        search.keeps(arranged).await?;
+    }
+    let is_confirmed = !search.rig.renew().await? || search.keeps(search.steps.clone()).await?;
+    Ok(is_confirmed.then_some((search.steps, search.found)))
 }

@@ -3,7 +3,7 @@
 pub mod discovery;
 pub mod gateways;
 pub mod hosts;
-mod player;
+pub mod player;
 pub mod policy;
 pub mod probes;
 mod server_steps;

@@ -55,6 +55,15 @@ impl CallPolicy {
         self.permits.iter().filter(|permit| tool["name"] == permit.tool)
     }
 
+    /// Refuses a `--call` that names none of `tools`.
+    pub fn check_names<'a>(&self, tools: impl IntoIterator<Item = &'a Value>) -> Result<(), String> {
+        let names: Vec<_> = tools.into_iter().filter_map(|tool| tool["name"].as_str()).collect();
+        let unknown = self.permits.iter().find(|permit| !names.contains(&permit.tool.as_str()));
+        let Some(Permit { tool, .. }) = unknown else { return Ok(()) };
+        let hint = cases::input::nearest(tool, names).map(|name| format!("; did you mean {name}?"));
+        Err(format!("--call {tool}: the server lists no such tool{}", hint.unwrap_or_default()))
+    }
+
     /// Absent arguments count as `{}`.
     pub fn permits(&self, tool: &Value, arguments: &Value) -> bool {
         let same = |given: &Value| given == arguments || (arguments.is_null() && *given == serde_json::json!({}));

@@ -2,7 +2,8 @@
 
 mod cost;
 
-use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
+pub use jsonschema::Validator;
+use jsonschema::{Draft, PatternOptions, ValidationError};
 use serde_json::Value;
 
 use crate::limits::Amount;

@@ -68,7 +68,26 @@ pub enum Seen {
     Download {
         name: String,
     },
+    /// One of the host's own frames threw this, and nothing caught it.
+    Threw(String),
+    Puppet(Puppetry),
     Ended(Ending),
+}
+
+/// The course of a scenario, or of the fuzzer's cases.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Puppetry {
+    /// The tool is called for a new view, with these changes to what the server answers, if any.
+    Mounting(Option<Value>),
+    /// The view is told to post this.
+    Case(Value),
+    /// It is told to post this plain request, to show that the host still answers.
+    Control(Value),
+    /// The host has answered what it was going to.
+    Settled,
+    /// What has become of a host that no longer works.
+    BrokeDown(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

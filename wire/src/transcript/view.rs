@@ -9,6 +9,8 @@ pub enum ViewFact {
     Mounted(Box<Mounted>),
     /// The host posted this to the view.
     Sent(Value),
+    /// The next message that is sent differs from the real one at these JSON Pointers into its params.
+    Altered(Vec<String>),
     Posted(Posted),
     Page(PageEvent),
     /// The view's request with this id went on to the server.

@@ -13,6 +13,7 @@ mod resources;
 mod rpc;
 mod sandbox;
 mod server;
+pub mod survival;
 
 use wire::Transcript;
 use wire::probe::Fixture;
@@ -35,12 +36,16 @@ enum Needs {
     Shown(&'static [Fixture]),
     /// Its view shook hands and followed its plan to the end.
     Done(&'static [Fixture]),
+    /// None: it reads what scenarios and the fuzzer did.
+    Puppetry,
 }
 
 impl Needs {
     fn fixtures(self) -> &'static [Fixture] {
-        let (Self::Tried(fixtures) | Self::Shown(fixtures) | Self::Done(fixtures)) = self;
-        fixtures
+        match self {
+            Self::Tried(fixtures) | Self::Shown(fixtures) | Self::Done(fixtures) => fixtures,
+            Self::Puppetry => &[Fixture::Plain],
+        }
     }
 }
 
@@ -57,6 +62,7 @@ const TABLES: &[&[Row]] = &[
     layout::CHECKS,
     conversation::CHECKS,
     app_tools::CHECKS,
+    survival::CHECKS,
     legacy::CHECKS,
 ];
 
@@ -79,13 +85,20 @@ pub fn fixtures(selector: &Selector, legacy: bool, shard: Option<Shard>) -> Vec<
         .filter(|(_, needs, _)| needs.fixtures()[0].is_legacy() == legacy)
         .filter(|(id, ..)| catalogue::find(id).is_some_and(|row| selector.selects(row)));
     let needed = selected.flat_map(|(_, needs, _)| [needs.fixtures(), &[Fixture::first(legacy)]].concat());
+    let judges_scenarios =
+        !legacy && catalogue::find(super::scenarios::OF_HOST).is_some_and(|row| selector.selects(row));
+    let needed = needed.chain(judges_scenarios.then_some(Fixture::Plain));
     needed.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+    run_chosen(transcript, |_| true)
+}
+
+pub fn run_chosen(transcript: &Transcript, is_chosen: impl Fn(&str) -> bool) -> Vec<CheckResult> {
     let Some(mut run) = Run::of(transcript) else { return Vec::new() };
     let mut results = Vec::new();
-    for (id, needs, check) in rows_of(transcript.header.selection.shard) {
+    for (id, needs, check) in rows_of(transcript.header.selection.shard).filter(|(id, ..)| is_chosen(id)) {
         let mount = run.mount(needs.fixtures()[0]);
         let own = verdict::collect(id, "host", |verdicts| {
             if mount.fixture.is_legacy() != run.setting.legacy {
@@ -93,6 +106,7 @@ pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
                 return verdicts.not_applicable(format!("this is judged only {flag} --legacy"));
             }
             let is_ready = match needs {
+                Needs::Puppetry => true,
                 Needs::Tried(_) => mount.ending.is_some(),
                 Needs::Shown(_) => mount.is_shown(),
                 Needs::Done(_) => mount.is_done(),

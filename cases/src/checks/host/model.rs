@@ -14,6 +14,8 @@ pub const METHOD_NOT_FOUND: i64 = -32601;
 pub struct Run<'a> {
     pub setting: &'a HostSetting,
     pub facts: Vec<(&'a Event, &'a HostFact)>,
+    /// What scenarios and the fuzzer brought about, which is kept from the checks of the fixtures.
+    pub puppetry: Vec<(&'a Event, &'a HostFact)>,
     /// Each mount of the probe, in the order they began, and an empty one for each fixture that had none.
     mounts: Vec<Mount<'a>>,
     /// The checks that have found something so far.
@@ -48,7 +50,8 @@ pub struct Asked<'a> {
 impl<'a> Run<'a> {
     pub fn of(transcript: &'a Transcript) -> Option<Self> {
         let of_host = |event: &'a Event| if let Fact::Host(fact) = &event.fact { Some((event, fact)) } else { None };
-        let facts: Vec<_> = transcript.events.iter().filter_map(of_host).collect();
+        let (puppetry, facts): (Vec<_>, Vec<_>) =
+            transcript.events.iter().filter_map(of_host).partition(|(_, fact)| fact.during == Fixture::Puppet);
         let setting = facts
             .iter()
             .find_map(|(_, fact)| if let Seen::Began(setting) = &fact.seen { Some(setting) } else { None })?;
@@ -79,7 +82,7 @@ impl<'a> Run<'a> {
                 _ => {}
             }
         }
-        Some(Self { setting, facts, mounts, findings: Vec::new() })
+        Some(Self { setting, facts, puppetry, mounts, findings: Vec::new() })
     }
 
     /// A host may mount a view more than once. This is the mount that got furthest.

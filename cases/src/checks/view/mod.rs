@@ -11,6 +11,7 @@ mod messages;
 mod model;
 mod profiles;
 mod rpc;
+pub(crate) mod survival;
 mod tools;
 mod works;
 
@@ -48,6 +49,7 @@ const TABLES: &[&[(&str, Needs, Check)]] = &[
     display::CHECKS,
     context::CHECKS,
     tools::CHECKS,
+    survival::CHECKS,
     profiles::CHECKS,
 ];
 
@@ -60,9 +62,13 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {
+    run_chosen(transcript, |_| true)
+}
+
+pub fn run_chosen(transcript: &Transcript, is_chosen: impl Fn(&str) -> bool) -> Vec<CheckResult> {
     let mut views = model::views(transcript);
     let mut results = Vec::new();
-    for (id, needs, check) in checks() {
+    for (id, needs, check) in checks().filter(|(id, ..)| is_chosen(id)) {
         let wanted = |view: &&mut View| match needs {
             Needs::AnyView => true,
             Needs::LegacyView => view.generation == Generation::Legacy,

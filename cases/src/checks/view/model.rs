@@ -80,6 +80,12 @@ impl<'a> Mount<'a> {
             items.push(Item { about, event, fact, phase: closing });
         }
         items.reverse();
+        let opens_fuzzing = |item: &Item| matches!(item.fact, ViewFact::Looked { label, .. } if label == phase::FUZZ);
+        if let Some(at) = items.iter().position(opens_fuzzing) {
+            let (before, fuzzed) = items.split_at_mut(at + 1);
+            before.iter_mut().filter(|item| item.phase == phase::FUZZ).for_each(|item| item.phase = phase::READY);
+            fuzzed.iter_mut().for_each(|item| item.phase = phase::FUZZ);
+        }
         Some(Self { about, items })
     }
 
@@ -157,7 +163,7 @@ impl<'a> Mount<'a> {
 
     /// What happened while the view was given only what every host gives.
     pub fn on_valid_input(&self) -> impl Iterator<Item = Item<'a>> + '_ {
-        let odd = [phase::PARTIAL, phase::NO_ARGUMENTS, phase::ERROR_RESULT, phase::INTRUDER];
+        let odd = [phase::PARTIAL, phase::NO_ARGUMENTS, phase::ERROR_RESULT, phase::INTRUDER, phase::FUZZ];
         let lenient = self.is_ordinary() || self.is(name::NARROW);
         let before_any_odd = self.items.iter().copied().take_while(move |item| lenient && !odd.contains(&item.phase));
         // A cancellation is valid whatever came before it, unless that already broke the view.

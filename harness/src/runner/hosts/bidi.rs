@@ -26,7 +26,7 @@ pub fn function(source: &str) -> &str {
 }
 
 impl Bidi {
-    pub async fn connect(url: &str, seen: mpsc::UnboundedSender<Seen>) -> Option<Self> {
+    pub async fn connect(url: &str, taps_messages: bool, seen: mpsc::UnboundedSender<Seen>) -> Option<Self> {
         let (mut socket, _) = tokio_tungstenite::connect_async_with_config(url, None, true).await.ok()?;
         let mut command = async |method: &str, params: Value| {
             let line = json!({"id": 1, "method": method, "params": params}).to_string();
@@ -41,7 +41,8 @@ impl Bidi {
         let events = ["script.message", "log.entryAdded", "browsingContext.userPromptOpened"];
         command("session.subscribe", json!({"events": events})).await?;
         let channel = json!({"type": "channel", "value": {"channel": "tap"}});
-        let tap = function(include_str!("../../../assets/tap.js"));
+        let tap =
+            format!("(report) => ({})(report, {taps_messages})", function(include_str!("../../../assets/tap.js")));
         command("script.addPreloadScript", json!({"functionDeclaration": tap, "arguments": [channel]})).await?;
         let watches_downloads = command("browser.setDownloadBehavior", json!({"downloadBehavior": {"type": "denied"}}))
             .await
@@ -78,7 +79,13 @@ impl Bidi {
 fn fact(event: &Value) -> Option<Seen> {
     let params = &event["params"];
     Some(match event["method"].as_str()? {
-        "script.message" => Seen::Tap(serde_json::from_str(params["data"]["value"].as_str()?).ok()?),
+        "script.message" => {
+            let line = wire::rpc::parse(params["data"]["value"].as_str()?).ok()?;
+            match line["threw"].as_str() {
+                Some(error) => Seen::Threw(error.to_owned()),
+                None => Seen::Tap(serde_json::from_value(line).ok()?),
+            }
+        }
         // The driver accepts the browser's own dialogs.
         "browsingContext.userPromptOpened" => Seen::Acted("approve".to_owned()),
         "browsingContext.downloadWillBegin" => {

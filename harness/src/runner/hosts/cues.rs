@@ -30,11 +30,7 @@ impl Suite {
             }
             "may-download" => {
                 self.step("download");
-                return self
-                    .driven
-                    .as_ref()
-                    .and_then(|driven| driven.page.as_ref())
-                    .is_some_and(|page| page.bidi.watches_downloads);
+                return self.saves_no_download();
             }
             "await-said" => {
                 let is_chat = self.uses("model_url");

@@ -30,6 +30,8 @@ pub struct Driven {
     /// What `{scratch}` names: a folder that lasts as long as the process.
     scratch: Option<tempfile::TempDir>,
     pub page: Option<Page>,
+    /// Whether each message between frames is reported, which is too slow for the fuzzer.
+    pub taps_messages: bool,
 }
 
 /// A step that could not be taken.
@@ -54,6 +56,7 @@ impl Driven {
             output: StderrTail::default(),
             scratch: None,
             page: None,
+            taps_messages: true,
         }
     }
 
@@ -65,7 +68,8 @@ impl Driven {
         let scratch = tempfile::TempDir::with_prefix("mcp-apps-test-");
         let scratch = scratch.map_err(|error| Obstacle::new(format!("cannot make a temporary folder: {error}")))?;
         self.values.insert("scratch", self.scratch.insert(scratch).path().display().to_string());
-        let opening = Page::open(&self.browser, &self.adapter.capabilities, self.timeout, seen.clone());
+        let opening =
+            Page::open(&self.browser, &self.adapter.capabilities, self.timeout, self.taps_messages, seen.clone());
         let (page, process) = tokio::join!(opening, self.spawn(port));
         self.page = Some(page?);
         self.process = process?;

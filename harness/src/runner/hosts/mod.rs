@@ -6,6 +6,7 @@ mod driven;
 mod following;
 pub mod manual;
 mod page;
+mod puppet;
 
 pub use driven::Driven;
 
@@ -42,6 +43,7 @@ pub struct Suite {
     /// Actions whose steps have failed once, and would only fail again.
     broken: HashSet<&'static str>,
     scene: Scene,
+    puppet: puppet::Puppet,
 }
 
 /// The fixture in play.
@@ -104,7 +106,7 @@ impl Suite {
         let scene = Scene::new(Fixture::first(settings.legacy));
         let fixtures = Fixtures::start(settings, sender.clone()).await?;
         let observer = recorder.observer("host");
-        let (driven, usual, has_sockets, second_connected, broken) = Default::default();
+        let (driven, usual, has_sockets, second_connected, broken, puppet) = Default::default();
         Ok(Self {
             fixtures,
             driven,
@@ -118,6 +120,7 @@ impl Suite {
             second_connected,
             broken,
             scene,
+            puppet,
         })
     }
 
@@ -164,6 +167,20 @@ impl Suite {
 
     fn opens_by_prompt(&self) -> bool {
         self.driven.as_ref().is_some_and(|driven| driven.adapter.action_uses("open", "prompt"))
+    }
+
+    /// Whether a message in the chat would go to a model that is not ours.
+    pub fn has_real_model(&self) -> bool {
+        self.uses("prompt") && !self.uses("model_url")
+    }
+
+    /// Whether the host has asked for consent during the fixture in play.
+    pub fn has_approved(&self) -> bool {
+        self.scene.seen.contains(&Seen::Acted("approve".to_owned()))
+    }
+
+    pub fn saves_no_download(&self) -> bool {
+        self.driven.as_ref().and_then(|driven| driven.page.as_ref()).is_some_and(|page| page.bidi.watches_downloads)
     }
 
     /// Whether the adapter has what the fixture needs.
@@ -238,9 +255,10 @@ impl Suite {
         Ok(())
     }
 
-    async fn restart(&mut self) -> Result<(), Obstacle> {
+    pub async fn restart(&mut self) -> Result<(), Obstacle> {
         let Some(driven) = &mut self.driven else { return Ok(()) };
         driven.stop().await;
+        self.fixtures.forget_mounts();
         driven.start(&self.sender).await
     }
 
@@ -314,7 +332,7 @@ impl Suite {
         Err(obstacle)
     }
 
-    pub async fn finish(mut self) {
+    pub async fn finish(&mut self) {
         self.catch_up();
         if let Some(driven) = &mut self.driven {
             driven.stop().await;

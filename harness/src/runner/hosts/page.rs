@@ -19,6 +19,7 @@ use crate::browser::{Browser, BrowserArgs, Reach};
 
 /// WebDriver has no event for an element's arrival.
 pub const POLL: Duration = Duration::from_millis(30);
+pub const BARRIER: &str = "barrier";
 const MOST_FRAMES: usize = 64;
 const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
 
@@ -68,6 +69,7 @@ impl Page {
         args: &BrowserArgs,
         own: &Map<String, Value>,
         limit: Duration,
+        taps_messages: bool,
         seen: mpsc::UnboundedSender<Seen>,
     ) -> Result<Self, Obstacle> {
         let mut wanted = json!({
@@ -83,7 +85,7 @@ impl Page {
         // Hosts hide controls in a narrow window. A driver that cannot resize leaves it as it is.
         let _ = browser.client.set_window_size(1440, 1000).await;
         let url = browser.client.capabilities().and_then(|granted| granted.get("webSocketUrl")?.as_str());
-        let connecting = async { Bidi::connect(url?, seen).await };
+        let connecting = async { Bidi::connect(url?, taps_messages, seen).await };
         let bidi = tokio::time::timeout(limit, connecting).await.ok().flatten().unwrap_or_default();
         let (window, windows) = tokio::try_join!(browser.client.window(), browser.client.windows())
             .map_err(|error| Obstacle::new("the browser has no window").detail(error.to_string()))?;
@@ -113,6 +115,12 @@ impl Page {
 
     pub async fn shows_text(&self, text: &str) -> bool {
         self.bounded(self.ask(json!({"text": text}))).await.is_ok_and(|found| found == true)
+    }
+
+    /// Has the page report `BARRIER` as a tap. False where there is no BiDi to carry it.
+    pub async fn send_barrier(&self) -> bool {
+        let sending = self.browser.client.execute("mcpAppsBarrier(arguments[0])", vec![BARRIER.into()]);
+        self.bounded(sending).await.is_ok()
     }
 
     /// Whether `step` could be taken now. One that needs no element always can.

@@ -9,6 +9,7 @@ mod steps;
 mod theatres;
 mod waiting;
 
+pub use showing::calls_to_show;
 pub use steps::ViewSide;
 pub use theatres::Theatres;
 
@@ -56,7 +57,7 @@ pub struct Theatre {
 }
 
 impl Theatre {
-    async fn open(args: &BrowserArgs, settings: Settings, recorder: Recorder) -> Result<Self, Obstacle> {
+    pub async fn open(args: &BrowserArgs, settings: Settings, recorder: Recorder) -> Result<Self, Obstacle> {
         let stage =
             Stage::start().await.map_err(|error| Obstacle::new(format!("cannot listen on loopback: {error}")))?;
         let reach = Reach {
@@ -80,6 +81,14 @@ impl Theatre {
         }
         let (labels, has_failed, front) = Default::default();
         Ok(Self { stage, browser, recorder, settings, labels, has_failed, front })
+    }
+
+    pub async fn close(self) {
+        self.browser.close().await;
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.get()
     }
 
     /// A DNS label that no other site or origin of this run has.

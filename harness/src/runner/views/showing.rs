@@ -101,6 +101,17 @@ pub fn of_survey(survey: &Survey) -> Vec<Vec<Showing>> {
     linked.chain(embeds.filter(|showing| documents.insert(showing.page.html.clone())).map(|one| vec![one])).collect()
 }
 
+/// The calls that open a view of MCP Apps, each with its result only if that was a success.
+pub fn calls_to_show(survey: &Survey) -> Vec<ViewCall> {
+    let showings = of_survey(survey).into_iter().flatten().filter(|showing| showing.legacy.is_none());
+    showings
+        .map(|Showing { call, lacks_result, .. }| ViewCall {
+            result: call.result.filter(|_| lacks_result.is_none()),
+            ..call
+        })
+        .collect()
+}
+
 fn of_view(view: &View, subject: String) -> Vec<Showing> {
     let page = Page::of_view(view, subject);
     // The result of an app-only tool goes back to the view's own call, and never opens a view.

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cases::scenario::view::{Delivery, Handshake, Open, PARTIAL_MARK, Probe, Send, Type, phase};
+use cases::scenario::view::{Alter, Delivery, Handshake, Open, PARTIAL_MARK, Probe, Send, Type, phase};
 use cases::scenario::{Expect, Scenario, Step};
 use reference_host::Effect;
 use serde_json::{Map, Value, json};
 use wire::bridge::{self, notification};
 use wire::text::clip;
+use wire::transcript::ViewFact;
 
 use super::Theatre;
 use super::mount::Mount;
@@ -147,6 +148,21 @@ impl<'a> ViewSide<'a> {
 
     pub fn deliver(&mut self, delivery: Delivery) -> Result<(), Stop> {
         deliver(self.acted_on()?, delivery)
+    }
+
+    /// Of partial input, only the last part is sent.
+    pub fn alter(&mut self, Alter { deliver, with }: Alter) -> Result<(), Stop> {
+        let mount = self.acted_on()?;
+        let stand_in = || notification(bridge::TOOL_RESULT, cases::fuzz::view::stand_in(&mount.showing.call.tool));
+        let mut message = messages(mount, deliver).pop().unwrap_or_else(stand_in);
+        with.apply(&mut message["params"]);
+        mount.record(ViewFact::Altered(with.pointers().cloned().collect()));
+        mount.send(message)
+    }
+
+    /// Waits until the view's thread has taken all that it was sent.
+    pub async fn drain(&mut self) -> Result<(), Stop> {
+        self.mount()?.ask(json!({"ask": "drain"})).await.map(drop)
     }
 
     pub fn change_context(&mut self, changes: Map<String, Value>) -> Result<(), Stop> {

@@ -86,7 +86,7 @@ impl Theatres {
     }
 
     pub async fn close(self) {
-        join_all(self.sessions.into_iter().filter_map(|session| Some(session.into_inner()??.browser.close()))).await;
+        join_all(self.sessions.into_iter().filter_map(|session| Some(session.into_inner()??.close()))).await;
     }
 }
 

@@ -1,123 +1,64 @@
-//! `fuzz server`.
+//! `fuzz`, against targets with planted bugs and against the references.
+
+mod hosts;
+mod servers;
+mod views;
 
 use std::process::Command;
+use std::time::Instant;
 
-use crate::peers::launch::{tool, workspace};
 use crate::scripted::{Run, for_all};
 
-/// The bugs of planted.mjs, each with the check that it trips.
-pub const PLANTED: [(&str, &str); 12] = [
-    ("empty string", "server.works.survives-input"),
-    ("pattern from input", "server.works.survives-input"),
-    ("empty list", "server.works.survives-input"),
-    ("endless loop", "server.works.survives-input"),
-    ("debug print", "server.stdio.stdout-pure"),
-    ("division by zero", "server.tools.output-conforms"),
-    ("long input", "server.tools.result-shape"),
-    ("unsigned id", "server.rpc.echoes-id"),
-    ("forgotten branch", "server.works.survives-input"),
-    ("null message", "server.works.survives-input"),
-    ("percent in a URI", "server.works.survives-input"),
-    ("state left by a cancellation", "server.works.survives-input"),
-];
-
-fn planted(bug: &str) -> [String; 4] {
-    let script = workspace().join("harness/tests/suite/fuzzing/planted.mjs");
-    ["--".to_owned(), tool("bin/node").display().to_string(), script.display().to_string(), bug.to_owned()]
+/// The checks that a planted bug trips.
+pub fn tripped() -> impl Iterator<Item = String> {
+    let ids = servers::PLANTED.iter().chain(&hosts::PLANTED).map(|(_, id)| (*id).to_owned());
+    ids.chain([hosts::SCENARIO_CHECK.to_owned()])
+        .chain(views::planted().into_iter().map(|case| views::expected(&case).1))
 }
 
 /// `Run` puts its own flags after the first word, which for `fuzz` is too early.
-fn fuzz(flags: &[&str], target: &[String], adjust: impl FnOnce(&mut Command)) -> Run {
+fn fuzz(kind: &str, words: &[&str], adjust: impl FnOnce(&mut Command)) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-apps-test"));
-    command.args(["fuzz", "server", "--json", "report.json"]).args(flags).args(target).current_dir(folder.path());
+    command.args(["fuzz", kind, "--json"]).arg(folder.path().join("report.json"));
+    command.arg("--findings").arg(folder.path().join("findings")).args(words).current_dir(folder.path());
     adjust(&mut command);
     Run::read(command.output().unwrap(), folder)
 }
 
-/// `SEEDS=5` tries more seeds than one.
-#[test]
-fn each_planted_bug_is_found_shrunk_and_shown_again_by_its_scenario() {
+/// A target with one bug, which `finding`, as `OUTCOME ID`, has to report.
+trait Planted: Sync {
+    /// How many steps of a saved scenario only set the target up, or show that it is still there.
+    const FRAME: usize;
+    fn name(&self) -> String;
+    fn finding(&self) -> String;
+    fn fuzz(&self, flags: &[&str]) -> Run;
+    /// Runs the conformance suite.
+    fn check(&self, flags: &[&str]) -> Run;
+}
+
+/// `SEEDS=5` tries more seeds than one, `CASE=text` fewer bugs, and `--nocapture` shows how long each took.
+fn find_shrink_and_show_again<T: Planted>(bugs: &[T]) {
     let seeds = 1..=std::env::var("SEEDS").map_or(1, |seeds| seeds.parse::<u32>().unwrap());
-    let trials: Vec<_> = seeds.flat_map(|seed| PLANTED.map(|(bug, id)| (seed.to_string(), bug, id))).collect();
-    for_all(&trials, |(seed, bug, id)| {
-        let complain = |what: &str, run: &Run| Err(format!("{bug}, seed {seed}: {what}\n{}", run.output));
-        let check = |flags: &[&str]| {
-            let target = planted(bug);
-            Run::of(
-                &[&["server", "--no-browser", "--timeout", "2s"], flags, &target.each_ref().map(String::as_str)]
-                    .concat(),
-            )
-        };
-        let found = fuzz(
-            &["--seed", seed, "--cases", "100000", "--timeout", "1s", "--max-findings", "1"],
-            &planted(bug),
-            |_| {},
+    let bugs = || bugs.iter().filter(|bug| bug.name().contains(&std::env::var("CASE").unwrap_or_default()));
+    let trials: Vec<_> = seeds.flat_map(|seed| bugs().map(move |bug| (seed.to_string(), bug))).collect();
+    for_all(&trials, |(seed, bug)| {
+        let complain = |what: &str, run: &Run| Err(format!("{}, seed {seed}: {what}\n{}", bug.name(), run.output));
+        let (wanted, began) = (bug.finding(), Instant::now());
+        let id = &wanted[5..];
+        let strictness: &[&str] = if wanted.starts_with("warn") { &["--deny-warnings"] } else { &[] };
+        let found = bug.fuzz(
+            &[&["--seed", seed, "--cases", "100000", "--max-findings", "1", "--only", id][..], strictness].concat(),
         );
-        let finding = found.report.results.iter().find(|result| result.id == *id && result.outcome.is_finding());
-        let Some(scenario) = finding.and_then(|finding| finding.scenario.as_ref()).filter(|_| found.code == 1) else {
+        println!("{:.1} s: {}, seed {seed}", began.elapsed().as_secs_f64(), bug.name());
+        if !found.findings().contains(&wanted) || found.code != 1 {
             return complain("not found", &found);
-        };
-        let path = found.folder.path().join(scenario);
-        // The last step is the barrier.
-        if std::fs::read_to_string(&path).unwrap().matches("\n  - ").count() > 4 {
+        }
+        let path = found.result(id).scenario.clone().unwrap();
+        if std::fs::read_to_string(&path).unwrap().matches("\n  - ").count() > 3 + T::FRAME {
             return complain("not shrunk", &found);
         }
-        let (plain, again) = (check(&[]), check(&["--scenario", path.to_str().unwrap()]));
-        match (plain.code, again.findings().contains(&format!("fail {id}"))) {
-            (0, true) => Ok(()),
-            (0, false) => complain("not shown again", &again),
-            _ => complain("the suite finds it without fuzzing", &plain),
-        }
+        let again = bug.check(&["--scenario", &path, "--only", id]);
+        if again.findings().contains(&wanted) { Ok(()) } else { complain("not shown again", &again) }
     });
-}
-
-#[test]
-fn a_seed_sends_the_same_cases_and_only_to_read_only_tools() {
-    let received = |seed: &str| {
-        let run = fuzz(&["--seed", seed, "--cases", "2000"], &planted("none"), |command| {
-            _ = command.env("RECEIVED", "received")
-        });
-        assert_eq!((run.code, run.report.cases, run.report.seed), (0, Some(2000), seed.parse().ok()), "{}", run.output);
-        let text = std::fs::read_to_string(run.folder.path().join("received")).unwrap();
-        assert!(!text.contains(r#""name":"order""#));
-        // The two eras are surveyed at once, and take their ids from one counter.
-        let without_id =
-            |line: &str| line.split(',').filter(|member| !member.starts_with("\"id\":")).collect::<String>();
-        let mut lines: Vec<_> = text.lines().filter(|line| !line.contains("\"ping\"")).map(without_id).collect();
-        lines.sort();
-        lines
-    };
-    let first = received("7");
-    assert!(first == received("7") && first != received("8"));
-}
-
-#[test]
-fn the_reference_server_gives_no_finding() {
-    let target = ["--", env!("CARGO_BIN_EXE_mcp-apps-test"), "serve", "server", "--stdio"].map(str::to_owned);
-    let run = fuzz(&["--seed", "1", "--cases", "4000", "--fuzz-tool", "*", "--deny-warnings"], &target, |_| {});
-    assert_eq!((run.code, run.report.cases, run.report.revisions.len()), (0, Some(4000), 2), "{}", run.output);
-}
-
-#[test]
-fn a_server_elsewhere_is_refused_before_anything_is_sent() {
-    let run = fuzz(&[], &["https://mcp.invalid/mcp".to_owned()], |_| {});
-    assert!(run.code == 2 && run.output.contains("--allow-remote"), "{}", run.output);
-}
-
-#[test]
-fn a_call_that_brings_the_server_down_fails_a_users_scenario() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("story.yaml");
-    std::fs::write(&path, "steps: [{call: {tool: show, arguments: {city: ''}}}]").unwrap();
-    let target = planted("empty string");
-    let run = Run::of(
-        &[
-            &["server", "--no-browser", "--scenario", path.to_str().unwrap()][..],
-            &target.each_ref().map(String::as_str),
-        ]
-        .concat(),
-    );
-    assert_eq!(Vec::from_iter(run.findings()), ["fail server.rpc.answers-requests", "fail view.scenario.steps-met"]);
-    assert!(run.output.contains("TypeError"), "{}", run.output);
 }

@@ -11,22 +11,22 @@ use std::path::Path;
 use crate::peers::launch::{tool, workspace};
 use crate::scripted::Run;
 
-const REFERENCE: &str = "examples/adapters/reference-host.yaml";
+pub const REFERENCE: &str = "examples/adapters/reference-host.yaml";
 
 /// Adapters name their programs as a user would have them: on PATH.
-fn path() -> OsString {
+pub fn path() -> OsString {
     let ours = Path::new(env!("CARGO_BIN_EXE_mcp-apps-test")).parent().unwrap().to_owned();
     let rest = std::env::var_os("PATH").unwrap();
     std::env::join_paths([ours, tool("bin"), tool("node_modules/.bin")].into_iter().chain(std::env::split_paths(&rest)))
         .unwrap()
 }
 
-fn read(file: &str) -> String {
+pub fn read(file: &str) -> String {
     std::fs::read_to_string(workspace().join(file)).unwrap()
 }
 
 /// Runs `host` with an adapter that has this text.
-fn check(adapter: &str, flags: &[&str]) -> Run {
+pub fn check(adapter: &str, flags: &[&str]) -> Run {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
     std::fs::write(&file, adapter).unwrap();
     let words = [&["host", "--adapter", file.path().to_str().unwrap()], flags].concat();

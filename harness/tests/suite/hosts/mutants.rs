@@ -53,8 +53,12 @@ fn says(run: &Run, id: &str, words: &str) -> bool {
 
 #[test]
 fn every_check_has_a_mutant_and_a_fix() {
-    let tripped: BTreeSet<_> = BATCHES.iter().flat_map(Batch::tripped).collect();
-    let checked: BTreeSet<_> = cases::checks::host::ids().map(str::to_owned).collect();
+    let tripped: BTreeSet<_> = BATCHES
+        .iter()
+        .flat_map(Batch::tripped)
+        .chain(crate::fuzzing::tripped().filter(|id| id.starts_with("host.")))
+        .collect();
+    let checked: BTreeSet<_> = cases::checks::ids().filter(|id| id.starts_with("host.")).map(str::to_owned).collect();
     assert_eq!(checked.symmetric_difference(&tripped).collect::<Vec<_>>(), Vec::<&String>::new());
     for row in cases::catalogue::all().iter().filter(|row| row.role() == "host") {
         assert_ne!(checked.contains(row.id), row.method.starts_with("Not observable"), "{}", row.id);

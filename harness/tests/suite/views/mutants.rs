@@ -96,8 +96,7 @@ fn unusual_but_legal_views_get_no_finding(#[values("chromium", "firefox")] brows
 #[test]
 fn every_check_has_a_mutant() {
     let own = mutants().into_iter().map(|case| format!("view.{}", case.trips.split_once(' ').unwrap().1));
-    let tripped: BTreeSet<_> =
-        own.chain(crate::server::mutants::ids()).chain(crate::fuzzing::PLANTED.map(|(_, id)| id.to_owned())).collect();
+    let tripped: BTreeSet<_> = own.chain(crate::server::mutants::ids()).chain(crate::fuzzing::tripped()).collect();
     let judged_here = |id: &&str| id.starts_with("view.") || id.starts_with("server.");
     let missing: Vec<_> = cases::checks::ids().filter(judged_here).filter(|id| !tripped.contains(*id)).collect();
     assert_eq!(missing, [""; 0]);
