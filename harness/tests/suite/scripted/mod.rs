@@ -99,6 +99,13 @@ impl Run {
     pub fn read(output: std::process::Output, folder: TempDir) -> Self {
         let report =
             std::fs::read(folder.path().join("report.json")).map(|json| serde_json::from_slice(&json).unwrap());
+        // For scripts/mutants.
+        if let Some(runs) = std::env::var_os("RECORDED_RUNS").filter(|_| report.is_ok()) {
+            let kept = TempDir::new_in(runs).unwrap().keep();
+            for name in ["report.json", "run.jsonl"] {
+                std::fs::copy(folder.path().join(name), kept.join(name)).unwrap();
+            }
+        }
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         Self { code: output.status.code().unwrap(), output: text, report: report.unwrap_or_default(), folder }
     }
