@@ -17,7 +17,9 @@ pub fn check(input: &[u8]) {
     assert!(Transcript::from_json_lines(&saved).unwrap() == transcript, "it changed when it was saved");
 
     let Ok(report) = cases::judge(&transcript) else { return };
-    crate::report::is_written_safely(&report, &transcript);
+    // Only these quote the target, and the hundreds of others would take most of the time.
+    let results = report.results.iter().filter(|result| result.outcome <= Outcome::Note).cloned().collect();
+    crate::report::is_written_safely(&cases::Report { results, ..report.clone() }, &transcript);
     let brings_results = |fact: &RunFact| matches!(fact, RunFact::Fuzzed { .. } | RunFact::Settled { .. });
     if transcript.run_facts().any(brings_results) {
         return;

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use arbitrary::Unstructured;
 use cases::adapter::Adapter;
 use cases::baseline::Baseline;
-use cases::fuzz::server::{self, Surface};
+use cases::fuzz::{host, server, view};
 use cases::input::InputError;
 use cases::scenario::{self, Step};
 use serde_json::json;
@@ -14,10 +14,7 @@ use wire::mcp::Era;
 const PATH: &str = "file.yaml";
 
 pub fn check(input: &[u8]) {
-    let schema = json!({"properties": {"a": {"type": "string"}, "b": {"type": "number"}, "c": {"$ref": "#"}}});
-    let tools = vec![json!({"name": "a", "inputSchema": schema})];
-    let surface = Surface { era: Era::Stateless, tools, uris: Vec::new() };
-    server::case(&mut Unstructured::new(input), &surface, 1).iter().for_each(step_survives_saving);
+    generated(input).iter().flatten().for_each(step_survives_saving);
 
     let Ok(text) = str::from_utf8(input) else { return };
     if read_as_on_windows(text, |text| Ok(steps(text)?.iter().map(|step| json!(step)).collect::<Vec<_>>())).is_some() {
@@ -27,6 +24,21 @@ pub fn check(input: &[u8]) {
     if let Some(baseline) = read_as_on_windows(text, |text| Baseline::parse(PATH, text)) {
         assert_eq!(Baseline::parse(PATH, &baseline.to_yaml().unwrap()).unwrap(), baseline);
     }
+}
+
+fn generated(input: &[u8]) -> [arbitrary::Result<Step>; 4] {
+    let schema = json!({"properties": {"a": {"type": "string"}, "b": {"type": "number"}, "c": {"$ref": "#"}}});
+    let tool = json!({"name": "a", "inputSchema": schema});
+    let of_view = view::Surface::new(&tool, &json!({"a": "b"}), None, false);
+    let of_host = host::Surface { answered: wire::bridge::HOST_REQUESTS.into(), ..host::Surface::default() };
+    let of_server = server::Surface { era: Era::Stateless, tools: vec![tool], uris: Vec::new() };
+    let mut u = Unstructured::new(input);
+    [
+        server::case(&mut u, &of_server, 1),
+        view::case(&mut u, &of_view, 1),
+        host::case(&mut u, &of_host, 1),
+        host::slow_case(&mut u, &of_host, 1),
+    ]
 }
 
 fn steps(text: &str) -> Result<Vec<Step>, InputError> {

@@ -65,6 +65,8 @@ enum Target {
         #[command(flatten)]
         run: RunArgs,
     },
+    /// Write seeds and dictionaries for libFuzzer, AFL++, Jazzer.js or Atheris
+    Corpus(super::corpus::Args),
 }
 
 #[derive(clap::Args)]
@@ -106,6 +108,7 @@ struct RunArgs {
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     match args.target {
+        Target::Corpus(args) => super::corpus::run(args),
         Target::Server { server, run } => {
             let served = server.resolve(&run)?;
             let (header, secrets) =

@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 pub mod completions;
+mod corpus;
 pub mod demo;
 pub mod doctor;
 pub mod fuzz;

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary because each extra one costs a link.
 
+mod corpus;
 mod fuzzing;
 mod gateways;
 #[cfg(target_os = "linux")]
