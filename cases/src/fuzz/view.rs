@@ -155,6 +155,9 @@ pub fn case(u: &mut Unstructured, surface: &Surface, number: u64) -> Result<Step
         }
         14 => return notification(u),
         15..=18 if !surface.is_strict => (Delivery::Result, envelope(u)?),
+        _ if !surface.is_strict && surface.result.params["structuredContent"].is_null() => {
+            (Delivery::Result, envelope(u)?)
+        }
         _ => (Delivery::Result, edits(u, &surface.result)?),
     };
     Ok(if with.is_empty() { Step::Deliver(deliver) } else { Step::Alter(Alter { deliver, with }) })

@@ -23,6 +23,8 @@ use crate::runner::policy::{CallPolicy, Permit};
 use crate::secrets;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
+/// For cutting down what was found as the time ran out.
+const OVERTIME: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -165,7 +167,8 @@ impl RunArgs {
     }
 
     async fn campaign(self, mut rig: impl Rig, header: Header, secrets: &[String]) -> anyhow::Result<u8> {
-        let (recorder, stop) = (Recorder::new(), CancellationToken::new());
+        let (recorder, hurry) = (Recorder::new(), CancellationToken::new());
+        let stop = hurry.child_token();
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let mut campaign = Campaign {
             seed,
@@ -174,6 +177,7 @@ impl RunArgs {
             selection: Selector::new(&header.selection)?,
             denies_warnings: header.selection.deny_warnings,
             stop: stop.clone(),
+            hurry: hurry.clone(),
             cases: 0,
             findings: Findings::new(self.findings, seed, Search::new(secrets)?),
             others: Default::default(),
@@ -181,8 +185,13 @@ impl RunArgs {
         let (interrupted, time) = (interruption()?, self.time.or(self.cases.is_none().then_some(DEFAULT_TIME)));
         // The session in hand is finished and judged. A second signal does not wait for that.
         let stopping = async {
-            tokio::select! { () = interrupted => {}, () = tokio::time::sleep(time.unwrap_or(Duration::MAX)) => {} }
-            stop.cancel();
+            let expired = async {
+                tokio::time::sleep(time.unwrap_or(Duration::MAX)).await;
+                stop.cancel();
+                tokio::time::sleep(OVERTIME).await;
+            };
+            tokio::select! { () = interrupted => {}, () = expired => {} }
+            hurry.cancel();
             interruption()?.await;
             anyhow::Ok(())
         };

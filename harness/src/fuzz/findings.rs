@@ -109,7 +109,7 @@ impl Findings {
 type Scenario = (Option<Value>, Vec<Step>);
 
 /// An uncaught error, whose subject names its cause. Any other finding may have several.
-fn is_error(found: &CheckResult) -> bool {
+pub fn is_error(found: &CheckResult) -> bool {
     found.evidence.as_ref().is_some_and(|evidence| evidence.source.starts_with("an uncaught error"))
 }
 

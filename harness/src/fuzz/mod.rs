@@ -37,7 +37,10 @@ pub struct Campaign {
     pub most_findings: usize,
     pub selection: Selector,
     pub denies_warnings: bool,
+    /// No more cases are sent.
     pub stop: CancellationToken,
+    /// What has been found is confirmed, and no longer cut down.
+    pub hurry: CancellationToken,
     /// Sent and judged.
     pub cases: u64,
     pub findings: Findings,
@@ -114,7 +117,7 @@ impl Campaign {
 
     async fn pursue(&mut self, rig: &mut impl Rig, lane: usize, sign: Sign, sent: &[Step]) -> Result<(), Obstacle> {
         let sent = &sent[..sign.sent.min(sent.len())];
-        match shrinking::shrink(rig, lane, &sign, sent, &self.stop).await {
+        match shrinking::shrink(rig, lane, &sign, sent, &self.hurry).await {
             Ok(Some((cases, found))) => self.findings.keep(lane, found, &cases, rig.scenario(lane, &cases)),
             Ok(None) => Ok(()),
             // The target has not come back, so what brought it down can only be saved as it was sent.

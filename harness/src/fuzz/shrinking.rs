@@ -6,6 +6,7 @@ use cases::scenario::Step;
 use tokio_util::sync::CancellationToken;
 use wire::transcript::Obstacle;
 
+use super::findings::is_error;
 use super::rig::{Rig, Sign};
 
 /// Most faults need only what was in flight when they showed.
@@ -16,9 +17,11 @@ const MOST_TRIALS: usize = 120;
 struct Search<'a, R> {
     rig: &'a mut R,
     lane: usize,
-    stop: &'a CancellationToken,
+    hurry: &'a CancellationToken,
     steps: Vec<Step>,
     found: CheckResult,
+    /// It is an error that only came after another.
+    is_aftermath: bool,
     trials: usize,
 }
 
@@ -30,14 +33,17 @@ impl<R: Rig> Search<'_, R> {
         let is_same = |again: &CheckResult| {
             (&again.id, &again.subject) == (&self.found.id, &self.found.subject) && again.outcome <= self.found.outcome
         };
+        let first_error =
+            verdict.findings.iter().find(|sign| is_error(&sign.found)).map(|sign| sign.found.subject.clone());
         let Some(again) = verdict.findings.into_iter().find(|again| is_same(&again.found)) else { return Ok(false) };
+        self.is_aftermath = is_error(&again.found) && first_error.as_ref() != Some(&again.found.subject);
         (self.steps, self.found) = (steps, again.found);
         self.steps.truncate(again.sent.max(1));
         Ok(true)
     }
 
     fn may_go_on(&self) -> bool {
-        self.trials < MOST_TRIALS && !self.stop.is_cancelled()
+        self.trials < MOST_TRIALS && !self.hurry.is_cancelled()
     }
 
     /// Delta debugging. The last step set the fault off, so it is first tried alone.
@@ -81,9 +87,10 @@ pub async fn shrink(
     lane: usize,
     sign: &Sign,
     sent: &[Step],
-    stop: &CancellationToken,
+    hurry: &CancellationToken,
 ) -> Result<Option<(Vec<Step>, CheckResult)>, Obstacle> {
-    let mut search = Search { rig, lane, stop, steps: Vec::new(), found: sign.found.clone(), trials: 0 };
+    let mut search =
+        Search { rig, lane, hurry, steps: Vec::new(), found: sign.found.clone(), is_aftermath: false, trials: 0 };
     let suspect = sign.suspect.and_then(|at| sent.get(at..=at));
     let nearby = &sent[sent.len().saturating_sub(NEARBY)..];
     let mut guesses = suspect.into_iter().chain([nearby]).chain((nearby.len() < sent.len()).then_some(sent));
@@ -94,6 +101,9 @@ pub async fn shrink(
         }
     }
     search.drop_steps().await?;
+    if search.is_aftermath {
+        return Ok(None);
+    }
     search.simplify_steps().await?;
     if let Some(arranged) = search.rig.arranged(&search.steps).filter(|_| search.found.outcome != Outcome::Fail) {
         search.keeps(arranged).await?;

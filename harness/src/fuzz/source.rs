@@ -47,7 +47,8 @@ impl Source {
     fn bytes(&mut self) -> Bytes {
         let mut bytes = [0; BYTES];
         self.random.fill(&mut bytes);
-        if self.kept.is_empty() || self.random.bool() {
+        // Half of the cases are varied ones, once there are enough to vary.
+        if self.random.usize(..64) >= self.kept.len().min(32) {
             return bytes;
         }
         // The first bytes choose the method and the tool, and the next few most of the rest.

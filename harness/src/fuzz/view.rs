@@ -209,6 +209,11 @@ impl Rig for ViewRig {
         Ok(verdict)
     }
 
+    async fn renew(&mut self) -> Result<bool, Obstacle> {
+        self.close().await;
+        Ok(true)
+    }
+
     fn arranged(&self, cases: &[Step]) -> Option<Vec<Step>> {
         Some(view::with_input_first(cases))
     }

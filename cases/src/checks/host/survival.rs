@@ -154,9 +154,16 @@ fn survives_input(run: &Run, act: &Act, verdicts: &mut Verdicts) {
             return verdicts.violated(last.map_or(what.as_str().into(), |case| case.fault("", what)));
         }
     }
-    if !act.ended_view() && act.seen().all(|(_, seen)| !matches!(seen, Seen::Acted(_))) {
+    // A handler that threw has not answered either, and that is one fault. One that asks for consent may be waiting.
+    let explains =
+        |seen: &Seen| matches!(seen, Seen::Acted(_)) || matches!(seen, Seen::Threw(error) if !is_usual(run, error));
+    if !act.ended_view() && !act.seen().any(|(_, seen)| explains(seen)) {
         silences(act, verdicts);
     }
+}
+
+fn is_usual(run: &Run, error: &str) -> bool {
+    run.during(Fixture::Plain).any(|seen| matches!(seen, Seen::Threw(own) if thrown::kind(own) == thrown::kind(error)))
 }
 
 fn uncaught_errors(run: &Run, act: &Act, verdicts: &mut Verdicts) {
@@ -166,8 +173,7 @@ fn uncaught_errors(run: &Run, act: &Act, verdicts: &mut Verdicts) {
         let evidence = Evidence::text(format!("an uncaught error ({})", event.place()), error);
         let finding =
             Finding::new(format!("the host threw {error}")).evidence(evidence).about(format!("host throws {kind}"));
-        let is_usual =
-            run.during(Fixture::Plain).any(|seen| matches!(seen, Seen::Threw(own) if thrown::kind(own) == kind));
+        let is_usual = is_usual(run, error);
         match act.cases().any(|case| case.event.seq < event.seq) {
             true if !is_usual => verdicts.violated(finding),
             _ if is_usual || !act.is_altered => verdicts.warn(finding.and("it does so on a plain view too")),

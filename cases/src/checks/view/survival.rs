@@ -127,13 +127,22 @@ fn survives_input(view: &View, verdicts: &mut Verdicts) {
         let Some(end) = moments.iter().rfind(|moment| matches!(moment.item.fact, ViewFact::Looked { .. })) else {
             return;
         };
+        // A view that has thrown may well be dead, and that is one fault.
+        if moments.iter().any(|moment| moment.item.error().is_some()) {
+            return;
+        }
         let pings = mount.sent().filter(|(item, sent)| sent["method"] == "ping" && item.event.seq < end.item.event.seq);
         let mut pings = pings.map(|(item, ping)| (item, ping, mount.reply(&ping["id"]).is_some()));
         if pings.next().is_some_and(|(.., is_answered)| is_answered)
             && let Some((item, ping, _)) = pings.find(|(.., is_answered)| !is_answered)
         {
             let finding = Finding::new("the view answered its first ping, but not this one");
-            verdicts.violated(finding.evidence(Evidence::json(item.source("a request"), ping, "/id")));
+            let finding = finding.evidence(Evidence::json(item.source("a request"), ping, "/id"));
+            moments
+                .iter()
+                .find(|moment| moment.item.event.seq > item.event.seq)
+                .unwrap_or(end)
+                .report(verdicts, finding);
         }
     });
 }

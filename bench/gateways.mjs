@@ -1,4 +1,4 @@
-// Run by scripts/bench-gateway. It exits 1 if a ratio misses its target.
+// Loading many manifests, and what the gateway adds to a call. It exits 1 if a ratio misses its target.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
