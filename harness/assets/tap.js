@@ -25,6 +25,14 @@ export function tap(report, tapsMessages) {
   );
   report(JSON.stringify({ depth }));
 
+  if (!tapsMessages) {
+    // The SDK logs each message, and the driver takes longer over a line than the host over the message.
+    let lines = 0;
+    for (const level of /** @type {const} */ (["debug", "log", "info", "warn", "error"])) {
+      console[level] = new Proxy(console[level], { apply: (original, self, args) => lines++ < 20 && original.apply(self, args) });
+    }
+  }
+
   /** @type {(event: Event, thrown: any) => void} */
   const uncaught = (event, thrown) => {
     if (!event.isTrusted || "mcpAppsProbe" in window) return;

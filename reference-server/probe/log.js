@@ -10,7 +10,7 @@ export const marker = /** @type {HTMLElement} */ (document.getElementById("mcp-a
 export const config = JSON.parse(marker.dataset.config ?? "");
 export const { patience, origins, fixture } = config;
 
-const MOST_ENTRIES = 5000;
+const MOST_ENTRIES = fixture === "puppet" ? 50_000 : 5000;
 const instance = Math.random().toString(36).slice(2);
 /** @type {string[]} */
 const entries = [];
@@ -64,7 +64,9 @@ function flush() {
 /** @param {unknown} entry */
 export function log(entry) {
   if (entries.length < MOST_ENTRIES) entries.push(JSON.stringify(entry));
-  flush();
+  // The puppet hears thousands of answers, and a frame on the socket for each would hold it up.
+  if (fixture !== "puppet") flush();
+  else if (entries.length === flushed + 1) setTimeout(flush);
   changed();
 }
 

@@ -11,6 +11,8 @@ use wire::transcript::Obstacle;
 use super::Engine;
 use crate::process::ProcessTree;
 
+const PORT_DRAWS: usize = 20;
+
 /// Dropping it kills the driver and its browser, and then removes their files.
 pub struct Driver {
     pub url: String,
@@ -30,7 +32,20 @@ impl Drop for Scratch {
 }
 
 impl Driver {
+    /// chromedriver has the system pick a free IPv6 port, and gives up if IPv4 has that number in use.
     pub async fn start(engine: Engine, program: &Path) -> Result<Self, Obstacle> {
+        let drew_a_used_port =
+            |obstacle: &Obstacle| obstacle.detail.as_ref().is_some_and(|said| said.contains("port not available"));
+        for _ in 1..PORT_DRAWS {
+            match Self::spawn(engine, program).await {
+                Err(obstacle) if drew_a_used_port(&obstacle) => {}
+                outcome => return outcome,
+            }
+        }
+        Self::spawn(engine, program).await
+    }
+
+    async fn spawn(engine: Engine, program: &Path) -> Result<Self, Obstacle> {
         let failed = |error: std::io::Error| Obstacle::new(format!("cannot start {}: {error}", program.display()));
         let files = Scratch(TempDir::with_prefix("mcp-apps-test-").map_err(failed)?);
         let mut command = Command::new(program);

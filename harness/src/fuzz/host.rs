@@ -10,16 +10,17 @@ use wire::probe::Fixture;
 use wire::transcript::{Event, Fact, Header, HostFact, Obstacle, Puppetry, Seen};
 
 use super::rig::{REMOTE_PACE, Rig, Session, Turn, Verdict};
-use super::shrinking::NEARBY;
 use super::source::Source;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::hosts::Suite;
 
 /// How many bursts one mount posts. Its log has room for the answers.
-const BURSTS: usize = 64;
+const BURSTS: usize = 24;
+const BURST: usize = 256;
 /// The cases of a session that takes them one by one.
 const SLOW_CASES: usize = 4;
+const ACTS: usize = 16;
 const SESSIONS_PER_START: usize = 50;
 
 pub struct HostRig {
@@ -54,14 +55,14 @@ impl HostRig {
     async fn bursts(&mut self, source: &mut Source, turn: &Turn) -> Result<Vec<Step>, Obstacle> {
         self.suite.mount_puppet(&Mount::default()).await?;
         let (variables, mut sent) = (self.suite.variables(), Vec::new());
-        for _ in 0..BURSTS.min(2 << turn.round.min(8)) {
+        for _ in 0..BURSTS.min(1 << (2 * turn.round.min(3))) {
             if !self.suite.has_puppet()
                 || sent.len() == turn.most_cases
                 || (turn.stop.is_cancelled() && !sent.is_empty())
             {
                 break;
             }
-            let mut cases = source.batch(NEARBY, |u, number| host::case(u, &self.surface, number));
+            let mut cases = source.batch(BURST, |u, number| host::case(u, &self.surface, number));
             cases.truncate(turn.most_cases - sent.len());
             let messages = cases
                 .iter()
@@ -129,11 +130,11 @@ impl Rig for HostRig {
                 let sent = self.bursts(source, turn).await?;
                 return Ok(Session { sent, verdict: self.judge().await });
             }
-            (0, true) => source.batch(NEARBY, |u, number| host::case(u, &self.surface, number)),
+            (0, true) => source.batch(BURST, |u, number| host::case(u, &self.surface, number)),
             _ => {
                 let slow = source.batch(SLOW_CASES, |u, number| host::slow_case(u, &self.surface, number));
-                let acts = source.batch(NEARBY / 2, |u, number| host::act(u, &self.surface, number));
-                [slow, acts].concat()
+                let acts = source.batch(ACTS, |u, number| host::act(u, &self.surface, number));
+                [acts, slow].concat()
             }
         };
         sent.truncate(turn.most_cases);

@@ -92,8 +92,9 @@ pub async fn shrink(
     let mut search =
         Search { rig, lane, hurry, steps: Vec::new(), found: sign.found.clone(), is_aftermath: false, trials: 0 };
     let suspect = sign.suspect.and_then(|at| sent.get(at..=at));
-    let nearby = &sent[sent.len().saturating_sub(NEARBY)..];
-    let mut guesses = suspect.into_iter().chain([nearby]).chain((nearby.len() < sent.len()).then_some(sent));
+    let mut lengths = [NEARBY, 8 * NEARBY, sent.len()].map(|length| length.min(sent.len())).to_vec();
+    lengths.dedup();
+    let mut guesses = suspect.into_iter().chain(lengths.into_iter().map(|length| &sent[sent.len() - length..]));
     loop {
         let Some(guess) = guesses.next() else { return Ok(None) };
         if search.keeps(guess.to_vec()).await? {
