@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use tokio_util::sync::CancellationToken;
 use wire::Transcript;
+use wire::limits::{Amount, Tally};
 use wire::transcript::{Event, Fact, Header, Obstacle, RunFact};
 
 #[derive(Clone)]
@@ -16,6 +18,11 @@ struct Log {
     /// How many observers of each kind there are, and how many events each observer has.
     counts: HashMap<String, u64>,
     obstacles: HashSet<String>,
+    /// Who sends to us unasked, and how much they have.
+    tally: Option<(&'static str, Tally)>,
+    /// From then on only the run's own facts are kept, so that nothing is judged by what a limit cut off.
+    halted: CancellationToken,
+    halts_at_any_limit: bool,
 }
 
 impl Log {
@@ -35,8 +42,44 @@ pub struct Observer {
 
 impl Recorder {
     pub fn new() -> Self {
-        let (events, counts, obstacles) = Default::default();
-        Self(Arc::new(Mutex::new(Log { began: Instant::now(), events, counts, obstacles })))
+        let (events, counts, obstacles, tally, halted, halts_at_any_limit) = Default::default();
+        Self(Arc::new(Mutex::new(Log {
+            began: Instant::now(),
+            events,
+            counts,
+            obstacles,
+            tally,
+            halted,
+            halts_at_any_limit,
+        })))
+    }
+
+    /// For a run that halts once `who` has sent it more than `most` unasked.
+    pub fn limiting(who: &'static str, most: Amount) -> Self {
+        let recorder = Self::new();
+        recorder.log().tally = Some((who, Tally::new(most)));
+        recorder
+    }
+
+    /// For a run that would take an answer past a limit for one that is missing.
+    pub fn halting_at_any_limit(self) -> Self {
+        self.log().halts_at_any_limit = true;
+        self
+    }
+
+    /// Counts one message, and says whether it is within the limit.
+    pub fn admits(&self, size: impl FnOnce() -> Amount) -> bool {
+        let count =
+            |(who, tally): &(&'static str, Tally)| Some((*who, tally.add(Amount { messages: 1, ..size() }).err()?));
+        let Some((who, excess)) = self.log().tally.as_ref().and_then(count) else { return true };
+        self.past_limit(who, format!("it {excess}"));
+        self.log().halted.cancel();
+        false
+    }
+
+    /// Resolves when the run has to stop. Its obstacle has been recorded by then.
+    pub fn halted(&self) -> impl Future<Output = ()> + use<> {
+        self.log().halted.clone().cancelled_owned()
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
@@ -59,6 +102,10 @@ impl Recorder {
     pub fn past_limit(&self, who: &str, what: impl std::fmt::Display) -> Obstacle {
         let obstacle = Obstacle::new(format!("{who} is past a limit of this tool: {what}"));
         self.record(RunFact::Obstacle(obstacle.clone()));
+        let log = self.log();
+        if log.halts_at_any_limit {
+            log.halted.cancel();
+        }
         obstacle
     }
 
@@ -71,6 +118,9 @@ impl Recorder {
 
     fn push(&self, observer: &str, fact: Fact) {
         let mut log = self.log();
+        if log.halted.is_cancelled() && !matches!(fact, Fact::Run(_)) {
+            return;
+        }
         let (seq, ms) = (log.next(observer), log.began.elapsed().as_millis() as u64);
         log.events.push(Event { observer: observer.to_owned(), seq, ms, fact });
     }
@@ -87,6 +137,10 @@ impl Recorder {
 }
 
 impl Observer {
+    pub fn admits(&self, size: impl FnOnce() -> Amount) -> bool {
+        self.recorder.admits(size)
+    }
+
     pub fn record(&self, fact: Fact) {
         self.recorder.push(&self.name, fact);
     }

@@ -1,10 +1,9 @@
 // The host page. It mounts sandbox frames and relays between them and the bridge, which is in Rust.
 
-import { encode } from "./encode.js";
+import { MAX_CHARACTERS, TOO_LONG, encode } from "./encode.js";
 
 const SANDBOX = "ui/notifications/sandbox-";
 const MAX_MESSAGES = 10_000;
-const MAX_CHARACTERS = 16_000_000;
 
 /**
  * @typedef {object} Mount
@@ -69,7 +68,7 @@ socket.addEventListener("message", ({ data }) => {
 function report(mount, event) {
   const line = JSON.stringify(event);
   mount.characters += line.length;
-  if (mount.characters > MAX_CHARACTERS) throw new RangeError("more than 16,000,000 characters of messages");
+  if (mount.characters > MAX_CHARACTERS) throw new RangeError(TOO_LONG);
   socket.send(`${mount.id} ${line}`);
 }
 

@@ -14,6 +14,8 @@ const LOADER = new RegExp(
 );
 const SPINNER = "[class*=spin i], [class*=load i], [class*=skeleton i], [id*=spin i], [id*=load i], [role=progressbar], [aria-busy=true]";
 const VISIBLE = { opacityProperty: true, visibilityProperty: true };
+/** A form's fields hide its members of the same name. */
+const childNodes = /** @type {() => NodeList} */ (Object.getOwnPropertyDescriptor(Node.prototype, "childNodes")?.get);
 
 /**
  * Every element, through open shadow roots.
@@ -21,9 +23,13 @@ const VISIBLE = { opacityProperty: true, visibilityProperty: true };
  * @returns {Generator<Element>}
  */
 export function* everyElement(root) {
-  for (const element of root.querySelectorAll("*")) {
-    yield element;
-    if (element.shadowRoot) yield* everyElement(element.shadowRoot);
+  // A view chooses the depth, so no walk here is recursive.
+  const open = [root.querySelectorAll("*").values()];
+  while (open.length > 0) {
+    const element = open.at(-1)?.next().value;
+    if (!element) open.pop();
+    else yield element;
+    if (element?.shadowRoot) open.push(element.shadowRoot.querySelectorAll("*").values());
   }
 }
 
@@ -48,10 +54,13 @@ function hash(text, seed) {
 
 /** @type {(element: Element) => boolean} */
 function isShown(element) {
-  if (element.checkVisibility(VISIBLE)) return true;
-  // Such an element has no box of its own, though its children have.
-  const parent = element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host;
-  return getComputedStyle(element).display === "contents" && Boolean(parent) && isShown(parent);
+  while (!element.checkVisibility(VISIBLE)) {
+    // Such an element has no box of its own, though its children have.
+    if (getComputedStyle(element).display !== "contents") return false;
+    element = element.parentElement ?? /** @type {ShadowRoot} */ (element.parentNode)?.host;
+    if (!element) return false;
+  }
+  return true;
 }
 
 /**
@@ -75,13 +84,21 @@ function isWithinSight(view, element) {
  * @returns {Generator<[string, Element]>}
  */
 function* texts(element) {
-  if (NOT_SHOWN.has(element.localName)) return;
-  const assigned = /** @type {HTMLSlotElement} */ (element).assignedNodes?.() ?? [];
-  let shown;
-  for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
-    if (child.nodeType === Node.ELEMENT_NODE) yield* texts(/** @type {Element} */ (child));
-    else if (child.nodeType === Node.TEXT_NODE && child.nodeValue && (shown ??= isShown(element))) {
-      yield [child.nodeValue, element];
+  /** @type {{holder: Element, children: Iterator<Node, undefined>, shown?: boolean}[]} */
+  const open = [];
+  /** @param {Element} holder */
+  const enter = (holder) => {
+    const assigned = holder.localName === "slot" ? (/** @type {HTMLSlotElement} */ (holder).assignedNodes?.() ?? []) : [];
+    const children = assigned.length ? assigned : childNodes.call(holder.shadowRoot ?? holder);
+    if (!NOT_SHOWN.has(holder.localName)) open.push({ holder, children: children.values() });
+  };
+  enter(element);
+  for (let level; (level = open.at(-1)); ) {
+    const child = level.children.next().value;
+    if (!child) open.pop();
+    else if (child.nodeType === Node.ELEMENT_NODE) enter(/** @type {Element} */ (child));
+    else if (child.nodeType === Node.TEXT_NODE && child.nodeValue && (level.shown ??= isShown(level.holder))) {
+      yield [child.nodeValue, level.holder];
     }
   }
 }

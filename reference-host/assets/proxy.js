@@ -2,6 +2,7 @@
 
 import { encode } from "./encode.js";
 import { inspector } from "./inspect.js";
+import { lockBuiltIns } from "./lock.js";
 import { watch } from "./watch.js";
 
 const SANDBOX = "ui/notifications/sandbox-";
@@ -58,6 +59,7 @@ function show({ html, key, allow }) {
       }
     }
   });
+  lockBuiltIns();
   observed("started");
   watcher.write(html);
 }

@@ -2,6 +2,7 @@
 
 import { followActivity } from "./activity.js";
 
+/** Of each kind, so that a flood of one does not hide another. */
 const MAX_EVENTS = 300;
 
 /**
@@ -42,12 +43,19 @@ function excerpt(sources, line, column) {
  * @returns {Watcher}
  */
 export function watch(view, html, send) {
-  let events = 0;
+  /** @type {Map<string, number>} */
+  const counts = new Map();
   const navigation = { left: false, blocked: false };
   /** @type {Set<string>} */
   const loaded = new Set();
-  /** @param {unknown} event */
-  const report = (event) => void (events++ < MAX_EVENTS && send(event));
+  /** @param {any} event */
+  const report = (event) => {
+    const [[name, details] = []] = Object.entries(typeof event === "string" ? { [event]: null } : event);
+    const kind = `${name} ${details?.directive ?? details?.by}`;
+    const count = counts.get(kind) ?? 0;
+    counts.set(kind, count + 1);
+    if (count < MAX_EVENTS) send(event);
+  };
 
   /** @type {(by: string, url: string, ok: boolean) => void} */
   const requested = (by, url, ok) => {

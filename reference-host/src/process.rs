@@ -25,7 +25,9 @@ pub fn end_strays() {
         let mut killed = std::collections::HashSet::new();
         for _ in 0..100 {
             let found = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
-            if found.filter(|pid| killed.insert(*pid)).map(|pid| kill_process(pid, Signal::KILL)).count() == 0 {
+            let new: Vec<_> = found.filter(|pid| killed.insert(*pid)).collect();
+            new.iter().for_each(|pid| _ = kill_process(*pid, Signal::KILL));
+            if new.is_empty() {
                 break;
             }
         }

@@ -33,6 +33,7 @@ static PROXY_PAGE: LazyLock<String> = LazyLock::new(|| {
         include_str!("../assets/watch.js"),
         include_str!("../assets/look.js"),
         include_str!("../assets/inspect.js"),
+        include_str!("../assets/lock.js"),
         include_str!("../assets/proxy.js"),
     ];
     let lines: Vec<_> = modules.into_iter().flat_map(str::lines).filter(|line| !line.starts_with("import ")).collect();

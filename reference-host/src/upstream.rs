@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
-use wire::limits::{Amount, list_excess};
+use wire::limits::{Amount, RUN, list_excess};
 use wire::mcp::List;
 
 const INTERNAL_ERROR: i64 = -32603;
@@ -26,7 +26,7 @@ pub async fn list_all<F: Future<Output = Value>>(
         let page = response["result"][list.member].as_array();
         entries.extend_from_slice(page.with_context(|| format!("{}: {}", list.method, response["error"]["message"]))?);
         read = read.plus(Amount { messages: 1, ..Amount::of(&response) });
-        let too_much = || read.excess().map(|excess| format!("for {} it {excess}", list.method));
+        let too_much = || read.excess(RUN).map(|excess| format!("for {} it {excess}", list.method));
         if let Some(excess) = list_excess(list, entries.len(), read.messages).or_else(too_much) {
             bail!(excess);
         }

@@ -17,6 +17,11 @@ pub const ENTRIES: usize = 100_000;
 pub const RUN: Amount =
     Amount { messages: 100_000, bytes: 512 << 20, values: 10_000_000, requests: 10_000, timeouts: 50 };
 
+/// What our own fixtures take from a host or a gateway, whose part is only to ask and to relay.
+pub const FIXTURES: Amount = Amount { bytes: 64 << 20, values: 2_000_000, ..RUN };
+/// What all the views of a run may post. Each mount has its own limit on messages.
+pub const VIEWS: Amount = Amount { messages: 2_000_000, ..RUN };
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     pub messages: usize,
@@ -51,30 +56,37 @@ impl Amount {
         }
     }
 
-    /// The limit of a run that this is past, in words that follow "it".
-    pub fn excess(self) -> Option<String> {
+    /// The part of `most` that this is past, in words that follow "it".
+    pub fn excess(self, most: Self) -> Option<String> {
         Some(match () {
-            () if self.requests > RUN.requests => format!("sent over {} requests", thousands(RUN.requests)),
-            () if self.messages > RUN.messages => format!("sent over {} messages", thousands(RUN.messages)),
-            () if self.bytes > RUN.bytes => format!("sent over {} MiB", RUN.bytes >> 20),
-            () if self.values > RUN.values => format!("sent over {} JSON values", thousands(RUN.values)),
-            () if self.timeouts > RUN.timeouts => format!("let over {} requests time out", RUN.timeouts),
+            () if self.requests > most.requests => format!("sent over {} requests", thousands(most.requests)),
+            () if self.messages > most.messages => format!("sent over {} messages", thousands(most.messages)),
+            () if self.bytes > most.bytes => format!("sent over {} MiB", most.bytes >> 20),
+            () if self.values > most.values => format!("sent over {} JSON values", thousands(most.values)),
+            () if self.timeouts > most.timeouts => format!("let over {} requests time out", most.timeouts),
             () => return None,
         })
     }
 }
 
 /// What a run has taken so far. Once it is past a limit, it stays past that one.
-#[derive(Debug, Default)]
-pub struct Tally(Mutex<Amount>);
+#[derive(Debug)]
+pub struct Tally {
+    most: Amount,
+    sum: Mutex<Amount>,
+}
 
 impl Tally {
+    pub fn new(most: Amount) -> Self {
+        Self { most, sum: Mutex::default() }
+    }
+
     pub fn add(&self, more: Amount) -> Result<(), String> {
-        let mut sum = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if sum.excess().is_none() {
+        let mut sum = self.sum.lock().unwrap_or_else(PoisonError::into_inner);
+        if sum.excess(self.most).is_none() {
             *sum = sum.plus(more);
         }
-        sum.excess().map_or(Ok(()), Err)
+        sum.excess(self.most).map_or(Ok(()), Err)
     }
 }
 
@@ -104,7 +116,7 @@ mod tests {
             (Amount { bytes: 1, ..none }, "sent over 512 MiB"),
             (Amount { values: 1, ..none }, "sent over 10,000,000 JSON values"),
         ] {
-            let tally = Tally::default();
+            let tally = Tally::new(RUN);
             assert_eq!(tally.add(RUN), Ok(()));
             assert_eq!(tally.add(one), Err(words.to_owned()));
             assert_eq!(tally.add(RUN), Err(words.to_owned()));

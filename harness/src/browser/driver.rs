@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use wire::transcript::Obstacle;
 
@@ -12,6 +12,8 @@ use super::Engine;
 use crate::process::ProcessTree;
 
 const PORT_DRAWS: usize = 20;
+/// How much a driver may print before it names its port.
+const MOST_SAID: usize = 64 << 10;
 
 /// Dropping it kills the driver and its browser, and then removes their files.
 pub struct Driver {
@@ -67,8 +69,9 @@ impl Driver {
         let mut said = String::new();
         let port = loop {
             let start = said.len();
-            if stdout.read_line(&mut said).await.map_err(failed)? == 0 {
-                return Err(Obstacle::new(format!("{} ended before it was ready", program.display())).detail(said));
+            if (&mut stdout).take((MOST_SAID - start) as u64).read_line(&mut said).await.map_err(failed)? == 0 {
+                return Err(Obstacle::new(format!("{} did not become ready", program.display()))
+                    .detail(wire::text::clip(&said, 2000)));
             }
             if let Some(port) = announced_port(&said[start..]) {
                 break port;

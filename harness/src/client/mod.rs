@@ -16,7 +16,7 @@ pub use stdio::{Launch, StderrTail};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use wire::limits::Tally;
+use wire::limits::{RUN, Tally};
 use wire::mcp::Transport;
 use wire::transcript::{ConnectionFact, Obstacle};
 
@@ -48,7 +48,7 @@ enum Channel {
 
 impl Dialer {
     pub fn new(address: Address, recorder: Recorder, timeout: Duration) -> Self {
-        Self { address, recorder, timeout, opened: Mutex::default(), tally: Arc::default() }
+        Self { address, recorder, timeout, opened: Mutex::default(), tally: Arc::new(Tally::new(RUN)) }
     }
 
     pub fn endpoint(&self) -> Option<&Endpoint> {

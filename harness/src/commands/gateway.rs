@@ -76,7 +76,8 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let selection = args.judging.selection(Selection::default())?;
     let command = shlex::try_join(args.command.iter().map(String::as_str))?;
     let target = if args.command.is_empty() { args.url.clone().unwrap_or_default() } else { command };
-    let (selector, recorder) = (Selector::new(&selection)?, Recorder::new());
+    let recorder = Recorder::limiting("the gateway", wire::limits::FIXTURES).halting_at_any_limit();
+    let (selector, halted) = (Selector::new(&selection)?, recorder.halted());
     let (header, observer, progress) =
         (judging::header(target, selection), recorder.observer("gateway"), Progress::new());
     let mut run =
@@ -84,6 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let interrupted = interruption()?;
     let outcome = tokio::select! {
         outcome = run.exercise() => outcome,
+        () = halted => Ok(()),
         () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
     };
     run.stop().await;

@@ -76,7 +76,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
-    let (recorder, interrupted) = (Recorder::new(), interruption()?);
+    let (recorder, interrupted) = (Recorder::limiting("the host", wire::limits::FIXTURES), interruption()?);
     let mut suite = args.host.suite(adapter, args.legacy, recorder.clone()).await?;
     suite.begin();
     let work = async {
@@ -92,6 +92,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     };
     let outcome = tokio::select! {
         outcome = work => outcome,
+        () = recorder.halted() => Ok(()),
         () = interrupted => Err(Obstacle::new("the run was interrupted")),
     };
     suite.finish().await;

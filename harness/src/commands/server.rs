@@ -86,7 +86,8 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     let target = args.target.clone().resolve()?;
     let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
     let header = judging::header(target.name(), selection);
-    let (recorder, timeout) = (Recorder::new(), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
+    let (recorder, timeout) =
+        (Recorder::limiting("the App", wire::limits::VIEWS), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let settings = Settings {
         public_url: args.public_url.clone(),
         offline: args.offline,
@@ -119,6 +120,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
         outcome = work => outcome,
         // The browser starts while the server is surveyed.
         () = async { run.theatres.first().await; std::future::pending().await } => unreachable!(),
+        () = recorder.halted() => Ok(()),
         () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
     };
     tokio::join!(run.theatres.close(), run.dialer.close());

@@ -1,6 +1,7 @@
 //! The server under test: restarted, sent cases and judged.
 
 use cases::fuzz::server::{self, ORACLES, Surface, barrier};
+use cases::report::{CheckResult, Outcome};
 use cases::scenario::Step;
 use cases::scenario::server::Connect;
 use futures::{StreamExt, stream};
@@ -143,7 +144,18 @@ impl Rig for ServerRig {
                 break;
             }
         }
-        Ok(Session { sent, verdict: self.judge(dialer, &connection).await })
+        let unread = dialer.recorder.first_obstacle();
+        let mut verdict = self.judge(dialer, &connection).await;
+        // An odd argument may rightly draw a huge answer, so the campaign goes on and says what it could not read.
+        let unjudged = verdict.passes.iter().find(|pass| pass.id == ORACLES[0]).or(verdict.unjudged.as_ref());
+        let unjudged = unjudged.zip(unread).map(|(like, Obstacle { message, .. })| CheckResult {
+            outcome: Outcome::NotExercised,
+            subject: "answers past a limit".to_owned(),
+            message,
+            ..like.clone()
+        });
+        verdict.passes.extend(unjudged);
+        Ok(Session { sent, verdict })
     }
 
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle> {

@@ -16,10 +16,11 @@ use cases::checks::gateway::fixture::{self, part};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, JoinSet};
+use wire::limits::{Amount, FIXTURES};
 use wire::transcript::{Fact, GatewayFact};
 use wire::{bridge, mcp};
 
@@ -111,13 +112,20 @@ async fn serve(core: Arc<Core>, mut stream: TcpStream, inner: Option<SocketAddr>
         return tokio::io::copy_bidirectional(&mut stream, &mut inner).await.map(drop);
     }
     let (reader, mut writer) = stream.split();
-    let (mut lines, mut added, mut answers) =
-        (BufReader::new(reader).lines(), core.has_added.subscribe(), FuturesUnordered::new());
+    let (mut lines, mut added, mut answers) = (
+        BufReader::new(reader.take(FIXTURES.bytes as u64 + 1)).lines(),
+        core.has_added.subscribe(),
+        FuturesUnordered::new(),
+    );
     loop {
         let message = tokio::select! {
             line = lines.next_line() => {
                 let Some(line) = line? else { return Ok(()) };
-                answers.push(core.answer(serde_json::from_str(&line).unwrap_or_default()));
+                let message = wire::rpc::parse(&line).unwrap_or_default();
+                if !core.observer.admits(|| Amount { bytes: line.len() + 1, ..Amount::of(&message) }) {
+                    return Ok(());
+                }
+                answers.push(core.answer(message));
                 None
             }
             Some(answer) = answers.next() => answer,
@@ -145,6 +153,9 @@ fn list_changed() -> Value {
 }
 
 async fn post(State(core): State<Arc<Core>>, Json(message): Json<Value>) -> Response {
+    if !core.observer.admits(|| Amount::of(&message)) {
+        return StatusCode::TOO_MANY_REQUESTS.into_response();
+    }
     match core.answer(message).await {
         // Some clients open a stream only when they have a session.
         Some(response) => ([("mcp-session-id", core.name)], Json(response)).into_response(),

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::{SinkExt, StreamExt};
+use reference_server::fixtures::Witness;
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_tungstenite::tungstenite::Message;
 use wire::transcript::Seen;
@@ -26,7 +26,7 @@ pub fn function(source: &str) -> &str {
 }
 
 impl Bidi {
-    pub async fn connect(url: &str, taps_messages: bool, seen: mpsc::UnboundedSender<Seen>) -> Option<Self> {
+    pub async fn connect(url: &str, taps_messages: bool, seen: Witness) -> Option<Self> {
         let (mut socket, _) = tokio_tungstenite::connect_async_with_config(url, None, true).await.ok()?;
         let mut command = async |method: &str, params: Value| {
             let line = json!({"id": 1, "method": method, "params": params}).to_string();
@@ -54,7 +54,7 @@ impl Bidi {
             while let Some(Ok(message)) = socket.next().await {
                 let event = message.to_text().ok().and_then(|text| wire::rpc::parse(text).ok()).unwrap_or_default();
                 if let Some(fact) = fact(&event) {
-                    let _ = seen.send(fact);
+                    seen(fact);
                 } else if let Some(text) =
                     event["params"]["text"].as_str().filter(|_| event["params"]["level"] != "debug")
                 {

@@ -7,11 +7,10 @@ use std::time::Duration;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cases::adapter::{Adapter, Step, StepAt, Typing, fill};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reference_server::fixtures::Fixtures;
+use reference_server::fixtures::{Fixtures, Witness};
 use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::mpsc;
-use wire::transcript::{Obstacle, Seen};
+use wire::transcript::Obstacle;
 
 use super::page::{POLL, Page};
 use crate::browser::BrowserArgs;
@@ -61,7 +60,7 @@ impl Driven {
     }
 
     /// Starts the host and the browser side by side, and then takes `setup`.
-    pub async fn start(&mut self, seen: &mpsc::UnboundedSender<Seen>) -> Result<(), Obstacle> {
+    pub async fn start(&mut self, seen: &Witness) -> Result<(), Obstacle> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.and_then(|listener| listener.local_addr());
         let port = free.map_err(|error| Obstacle::new(format!("cannot find a free port: {error}")))?.port();
         self.values.insert("port", port.to_string());

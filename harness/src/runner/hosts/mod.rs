@@ -13,10 +13,11 @@ pub use driven::Driven;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use reference_server::fixtures::{self, Fixtures};
+use reference_server::fixtures::{self, Fixtures, Witness};
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
+use wire::limits::Amount;
 use wire::probe::Fixture;
 use wire::transcript::{Ending, Entry, Fact, HostFact, HostSetting, Obstacle, RunFact, Seen};
 
@@ -32,7 +33,7 @@ pub struct Suite {
     pub driven: Option<Driven>,
     recorder: Recorder,
     observer: Observer,
-    sender: mpsc::UnboundedSender<Seen>,
+    witness: Witness,
     inbox: mpsc::UnboundedReceiver<Seen>,
     timeout: Duration,
     /// How long the first view took to appear.
@@ -103,8 +104,14 @@ pub fn patience(timeout: Duration) -> Duration {
 impl Suite {
     pub async fn start(settings: fixtures::Settings, timeout: Duration, recorder: Recorder) -> std::io::Result<Self> {
         let (sender, inbox) = mpsc::unbounded_channel();
+        let counting = recorder.clone();
+        let witness: Witness = std::sync::Arc::new(move |seen| {
+            if counting.admits(|| Amount::of(&serde_json::json!(seen))) {
+                let _ = sender.send(seen);
+            }
+        });
         let scene = Scene::new(Fixture::first(settings.legacy));
-        let fixtures = Fixtures::start(settings, sender.clone()).await?;
+        let fixtures = Fixtures::start(settings, witness.clone()).await?;
         let observer = recorder.observer("host");
         let (driven, usual, has_sockets, second_connected, broken, puppet) = Default::default();
         Ok(Self {
@@ -112,7 +119,7 @@ impl Suite {
             driven,
             recorder,
             observer,
-            sender,
+            witness,
             inbox,
             timeout,
             usual,
@@ -259,7 +266,7 @@ impl Suite {
         let Some(driven) = &mut self.driven else { return Ok(()) };
         driven.stop().await;
         self.fixtures.forget_mounts();
-        driven.start(&self.sender).await
+        driven.start(&self.witness).await
     }
 
     async fn play(&mut self, fixture: Fixture) -> Result<Ending, Obstacle> {

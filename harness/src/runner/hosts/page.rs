@@ -7,12 +7,12 @@ use fantoccini::elements::{Element, ElementRef};
 use fantoccini::error::CmdError;
 use fantoccini::key::Key;
 use fantoccini::wd::WindowHandle;
+use reference_server::fixtures::Witness;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tokio::sync::mpsc;
 use tokio::time::Instant;
 use wire::probe::Fixture;
-use wire::transcript::{FrameFacts, Obstacle, Seen};
+use wire::transcript::{FrameFacts, Obstacle};
 
 use super::bidi::{Bidi, function};
 use crate::browser::{Browser, BrowserArgs, Reach};
@@ -70,7 +70,7 @@ impl Page {
         own: &Map<String, Value>,
         limit: Duration,
         taps_messages: bool,
-        seen: mpsc::UnboundedSender<Seen>,
+        seen: Witness,
     ) -> Result<Self, Obstacle> {
         let mut wanted = json!({
             "pageLoadStrategy": "eager", "unhandledPromptBehavior": "accept", "webSocketUrl": true,

@@ -15,17 +15,13 @@ use crate::runner::player::Stop;
 /// The browser routes the pointer by the last frame that it drew, which can lag the page. So the
 /// pointer is moved until the element feels it, for this many frames at most.
 const POINTER_FRAMES: u32 = 60;
-
-impl From<CmdError> for Stop {
-    fn from(error: CmdError) -> Self {
-        Self::Untried(format!("the browser did not take the input: {error}"))
-    }
-}
+/// A long text is typed in parts, each of which has the timeout.
+const KEYS_AT_ONCE: usize = 50;
 
 impl Mount<'_> {
     pub async fn click(&mut self, selector: &str) -> Result<(), Stop> {
         self.point_at(selector).await?;
-        self.around.theatre.browser.press_pointer().await?;
+        self.give(self.around.theatre.browser.press_pointer()).await?;
         self.look_after_step().await
     }
 
@@ -36,14 +32,21 @@ impl Mount<'_> {
                 return Err(Stop::Unmet(format!("{selector} {why}")));
             }
         } else {
-            browser.press_pointer().await?;
+            self.give(browser.press_pointer()).await?;
             self.ask(json!({"ask": "focus"})).await?;
             // Firefox sends keys to the frame that the session is in, wherever the focus is.
-            self.frame_element().await?.enter_frame().await?;
-            browser.client.enter_frame(0).await?;
-            browser.type_text(text).await?;
-            browser.client.enter_parent_frame().await?;
-            browser.client.enter_parent_frame().await?;
+            let element = self.frame_element();
+            let entering = async {
+                element.await?.enter_frame().await?;
+                browser.client.enter_frame(0).await
+            };
+            self.give(entering).await?;
+            let keys: Vec<_> = text.chars().collect();
+            for keys in keys.chunks(KEYS_AT_ONCE).chain(text.is_empty().then_some(&[][..])) {
+                self.give(browser.type_text(&String::from_iter(keys))).await?;
+            }
+            self.give(browser.client.enter_parent_frame()).await?;
+            self.give(browser.client.enter_parent_frame()).await?;
         }
         self.look_after_step().await
     }
@@ -80,7 +83,10 @@ impl Mount<'_> {
         for frame in 0..POINTER_FRAMES {
             let coordinate = |axis: &str| place[axis].as_f64().unwrap_or_default();
             // A move to where the pointer already is sends no event.
-            self.around.theatre.browser.move_pointer(coordinate("x") + f64::from(frame % 2), coordinate("y")).await?;
+            self.give(
+                self.around.theatre.browser.move_pointer(coordinate("x") + f64::from(frame % 2), coordinate("y")),
+            )
+            .await?;
             let pointer = self.ask(json!({"ask": "hovered", "x": coordinate("x"), "y": coordinate("y")})).await?;
             if pointer["hovered"] == true {
                 return Ok(place);
@@ -94,9 +100,22 @@ impl Mount<'_> {
         })
     }
 
-    async fn frame_element(&self) -> Result<Element, CmdError> {
+    /// A driver waits until the page has handled its input, which a view that spins never does.
+    async fn give(&mut self, input: impl Future<Output = Result<(), CmdError>>) -> Result<(), Stop> {
+        match tokio::time::timeout(self.longest_silence(), input).await {
+            Ok(Ok(())) => Ok(()),
+            failed => {
+                self.ask(json!({"ask": "look"})).await?;
+                let why = failed.ok().and_then(Result::err).map_or("it did not answer".to_owned(), |e| e.to_string());
+                Err(self.give_up(&format!("the browser did not take the input: {}", wire::text::clip(&why, 200))))
+            }
+        }
+    }
+
+    fn frame_element(&self) -> impl Future<Output = Result<Element, CmdError>> + use<> {
         let selector = format!("iframe[src^='{}/']", self.frame.origin());
-        self.around.theatre.browser.client.find(Locator::Css(&selector)).await
+        let client = self.around.theatre.browser.client.clone();
+        async move { client.find(Locator::Css(&selector)).await }
     }
 
     /// What a view fails to do while one of its requests is withheld is not held against it.

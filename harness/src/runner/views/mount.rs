@@ -14,6 +14,7 @@ use reference_host::{Bridge, Document, Effect, Frame, FrameEvent, LegacyBridge};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use wire::bridge;
+use wire::limits::Amount;
 use wire::transcript::{Fact, Generation, Look, Mounted, Obstacle, PageEvent, Posted, RunFact, ViewFact};
 
 use super::showing::Showing;
@@ -246,6 +247,9 @@ impl<'a> Mount<'a> {
     }
 
     fn receive(&mut self, posted: Posted) {
+        if !self.observer.admits(|| Amount::of(&posted.data)) {
+            return;
+        }
         self.record(ViewFact::Posted(posted.clone()));
         let Posted { data, to_top, .. } = posted;
         // A host listens only to the frame that it made.

@@ -18,6 +18,8 @@ use crate::runner::player::Stop;
 /// How many looks in a row have to find the view idle before it counts as done. They are counted,
 /// not timed, so that the wait stretches on a busy machine.
 const IDLE_LOOKS: u32 = 20;
+/// How long one question may take while the view keeps showing life.
+const SILENCES_PER_QUESTION: u32 = 3;
 const POLL_MS: u64 = 25;
 /// Polling starts only after this much silence, to leave the browser free for the usual case.
 const HEAD_START: Duration = Duration::from_millis(400);
@@ -30,18 +32,31 @@ pub enum Patience {
 }
 
 impl Mount<'_> {
+    pub fn longest_silence(&self) -> Duration {
+        self.around.theatre.settings.timeout.max(Duration::from_secs(5))
+    }
+
+    fn has_lost_sandbox(&self) -> bool {
+        let is_ready_again = |message: &Value| message["method"] == format!("{}proxy-ready", bridge::SANDBOX_PREFIX);
+        self.posted.iter().any(is_ready_again) || self.page_events.contains(&PageEvent::Navigated)
+    }
+
     /// Pumps events until `done` gives a value. A view that shows no life for the timeout has hung.
     async fn pump_until<T>(&mut self, done: impl Fn(&Self, Option<Value>) -> Option<T>) -> Result<T, Stop> {
         let around = self.around.clone();
-        let (site, limit) = (&around.site, around.theatre.settings.timeout.max(Duration::from_secs(5)));
-        let began = Instant::now();
-        let deadline = || site.heard.get().max(began) + limit;
+        let (site, limit, began) = (&around.site, self.longest_silence(), Instant::now());
+        let deadline = || (site.heard.get().max(began) + limit).min(began + SILENCES_PER_QUESTION * limit);
         while !site.hung.get() && Instant::now() < deadline() {
             if let Ok(answer) = timeout_at(deadline(), self.pump()).await
                 && let Some(value) = done(self, answer?)
             {
                 return Ok(value);
             }
+        }
+        // The sandbox answers for the view, and a view that shares its origin can put it out of action.
+        let is_alive = !site.hung.get() && site.heard.get().elapsed() < limit;
+        if is_alive || site.given_up.get() || self.has_lost_sandbox() {
+            return Err(self.give_up("it kept its sandbox from answering"));
         }
         site.hung.set(true);
         if !around.theatre.is_responsive().await {

@@ -72,3 +72,8 @@ pub fn end_survivors(scratch: &Path) -> Vec<String> {
     };
     processes_under(scratch).into_iter().map(end).collect()
 }
+
+pub fn write_program(path: &Path, text: &str) {
+    std::fs::write(path, text).unwrap();
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}

@@ -9,7 +9,7 @@ use rstest::rstest;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::caps::{Capped, processes_under};
+use super::caps::{Capped, processes_under, write_program};
 use crate::peers::launch::tool;
 use crate::scripted::Run;
 use crate::views::cases::{Case, server};
@@ -44,8 +44,7 @@ fn a_view_starts_no_session_and_opens_no_socket(#[values("chromium", "firefox")]
     let (home, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), TempDir::new().unwrap());
     // A driver that takes a session starts this as its browser.
     let (program, mark) = (folder.path().join("browser"), folder.path().join("started"));
-    std::fs::write(&program, format!("#!/bin/sh\ntouch {}\n", mark.display())).unwrap();
-    std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(&program, &format!("#!/bin/sh\ntouch {}\n", mark.display()));
     let setting = json!({"home": format!("http://{}", home.local_addr().unwrap()), "program": program});
     let script = format!("const setting = {setting};\n{}", include_str!("control.js"));
     let ui = json!({"csp": {"connectDomains": ["http://127.0.0.1:*", "ws://127.0.0.1:*", "http://*:*", "ws://*:*"]}});

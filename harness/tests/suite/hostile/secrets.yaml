@@ -46,6 +46,9 @@
   files: {openclaw.mcpapp.json: '{"id": "a", "command": "{node}", "arguments": {arguments}}'}
 - name: a gateway's header
   run: gateway --no-browser --timeout 2s --url {http} --header 'X-Team:{secret}'
+- name: a fuzz run
+  run: fuzz server --seed 1 --cases 200 --max-findings 4 --header 'X-Team:{secret}' {http}
+  acts: {tools/call: 'if (facts.params?.arguments?.city === "{secret}") reply.response.id = "other"'}
 - name: an adapter
   run: host --adapter host.yaml --timeout 5s --only host.lifecycle.tool-input
   files:

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use super::caps::Capped;
+use super::caps::{Capped, write_program};
 use crate::peers::launch::{tool, workspace};
 use crate::scripted::{Run, Scripted, for_all};
 use crate::views::cases::{Case, server};
@@ -19,7 +19,7 @@ use crate::views::cases::{Case, server};
 pub struct Target {
     pub name: String,
     /// The command line, or else `server --no-browser` over stdio. `{stdio}`, `{http}` and `{sse}` are the server,
-    /// at `{address}`. `{canary}` is an origin that must get no connection, and `{suite}` is this suite's folder.
+    /// at `{address}`. `{canary}` is an origin that must get no connection.
     pub run: Option<String>,
     /// Files in the working folder, with the same placeholders and `{node}` and its `{arguments}`.
     pub files: BTreeMap<String, String>,
@@ -69,10 +69,11 @@ impl Target {
             ("{node}", tool("bin/node").display().to_string()),
             ("{arguments}", json!(server.stdio()[1..]).to_string()),
             ("{address}", url.replace("http://", "").replace("/mcp", "")),
-            ("{suite}", workspace().join("harness/tests/suite").display().to_string()),
         ];
         let fill = |text: &str| values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value));
-        self.files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), fill(text)).unwrap());
+        for (name, text) in &self.files {
+            write_program(&folder.path().join(name), &fill(text));
+        }
         let words = shlex::split(&fill(line)).unwrap();
         let mut command = Run::command(&words.iter().map(String::as_str).collect::<Vec<_>>(), folder.path());
         Capped::start(command.envs(&self.env), folder).finish()
@@ -112,7 +113,9 @@ pub fn load(file: &str) -> Vec<Target> {
 }
 
 #[rstest]
-fn each_ends_with_its_verdict_or_its_cause(#[values("streams", "content", "processes")] file: &str) {
+fn each_ends_with_its_verdict_or_its_cause(
+    #[values("streams", "content", "processes", "views", "commands")] file: &str,
+) {
     for_all(&load(file), |target| {
         let began = std::time::Instant::now();
         let outcome = target.survived().map_err(|complaint| format!("{}: {complaint}", target.name));

@@ -2,15 +2,24 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
+/** A process or thread may end at any moment. */
+function read(file) {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
+}
+
 const descendants = (pid) =>
-  readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).flatMap((child) => [child, ...descendants(child)]);
+  globSync(`/proc/${pid}/task/*/children`).flatMap((file) => read(file).match(/\d+/g) ?? []).flatMap((child) => [child, ...descendants(child)]);
 
 /** Kills the first process with this name among those that the run started. A stdio server is the run's child. */
 function killOurs(name) {
-  const pid = descendants(process.ppid).find((pid) => name.test(readFileSync(`/proc/${pid}/comm`, "utf8")));
+  const pid = descendants(process.ppid).find((pid) => name.test(read(`/proc/${pid}/comm`)));
   if (pid) process.kill(Number(pid), "SIGKILL");
 }
 

@@ -86,12 +86,10 @@ impl Run {
     pub fn command(words: &[&str], folder: &Path) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-apps-test"));
         let (subcommand, rest) = words.split_at(if words[0] == "fuzz" { 2 } else { 1 });
-        command
-            .args(subcommand)
-            .arg("--json")
-            .arg(folder.join("report.json"))
-            .arg("--transcript")
-            .arg(folder.join("run.jsonl"));
+        command.args(subcommand);
+        if words[0] != "serve" {
+            command.arg("--json").arg(folder.join("report.json")).arg("--transcript").arg(folder.join("run.jsonl"));
+        }
         command.args(rest).current_dir(folder);
         command
     }
