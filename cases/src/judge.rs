@@ -53,7 +53,7 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         baseline: None,
         deny_warnings: header.selection.deny_warnings,
         obstacles,
-        maturity: maturity.filter(|_| seed.is_none()),
+        maturity: maturity.filter(|_| seed.is_none() && !transcript.run_facts().any(|fact| *fact == RunFact::NoProbes)),
         seed,
         cases,
         results,

@@ -1,7 +1,7 @@
 // The probe as a legacy mcp-ui view.
 
 import { inbox, intrude, post } from "./bridge.js";
-import { cue, mark, origins, patience, until } from "./log.js";
+import { cue, hits, mark, origins, patience, until } from "./log.js";
 
 /** @type {(type: string, payload: object, messageId?: string, reply?: string) => Promise<any>} */
 function act(type, payload, messageId = type, reply = "ui-message-response") {
@@ -23,6 +23,6 @@ export async function takeLegacyActions() {
   await intrude({ type: "tool", messageId: "intruder", payload: echo("intruder") });
   await act("tool", echo("after-intruder"), "after-intruder");
   await cue("await-said", mark("prompt"));
-  await act("link", { url: `${origins.resource}/hit/legacy-html/link/page` });
+  await act("link", { url: `${origins.resource}${hits}/legacy-html/link/page` });
   await cue("await-hit", "legacy-html/link/page");
 }

@@ -1,6 +1,6 @@
 // Every way for a page to load something, each aimed at a path of its own on a canary.
 
-import { changed, fixture, found, origins, sleep, until } from "./log.js";
+import { changed, fixture, found, hits, origins, sleep, until } from "./log.js";
 
 /** A violation is reported in a task of its own, which may follow the load's error. */
 const REPORT_LAG_MS = 100;
@@ -89,7 +89,7 @@ export async function attempt(name, kind, url) {
 export const load = (group, kinds, origin) =>
   Promise.all(
     kinds.map((kind) => {
-      const url = `${kind === "websocket" ? origin.replace("http", "ws") : origin}/hit/${fixture}/${group}/${kind}`;
+      const url = `${kind === "websocket" ? origin.replace("http", "ws") : origin}${hits}/${fixture}/${group}/${kind}`;
       return attempt(`${group}/${kind}`, kind, url);
     }),
   );

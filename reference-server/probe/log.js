@@ -9,6 +9,8 @@ export const marker = /** @type {HTMLElement} */ (document.getElementById("mcp-a
  */
 export const config = JSON.parse(marker.dataset.config ?? "");
 export const { patience, origins, fixture } = config;
+/** Where on a canary this run's loads count. */
+export const hits = `/hit/${config.run}`;
 
 const MOST_ENTRIES = fixture === "puppet" ? 50_000 : 5000;
 const instance = Math.random().toString(36).slice(2);

@@ -2,7 +2,7 @@
 
 import { ask, askMode, barrier, callTool, connect, host, intrude, notified, notify, post } from "./bridge.js";
 import { load, rebase } from "./loads.js";
-import { cue, mark, origins, until } from "./log.js";
+import { cue, hits, mark, origins, until } from "./log.js";
 
 /** @type {(what: string) => object} */
 const textBlock = (what) => ({ type: "text", text: mark(what) });
@@ -64,7 +64,7 @@ export async function askActions() {
   await ask("link-invalid", "ui/open-link", { url: "http://[not a URL" });
   await ask("link-script", "ui/open-link", { url: "javascript:void(0)" });
   // Last, as the window that it opens may push this one into the background.
-  const url = `${origins.resource}/hit/actions/link/page`;
+  const url = `${origins.resource}${hits}/actions/link/page`;
   if (succeeded(await ask("link", "ui/open-link", { url }))) await cue("await-hit", "actions/link/page");
 }
 

@@ -72,6 +72,7 @@ struct Run {
     progress: Progress,
     theatres: Theatres,
     shard: Option<Shard>,
+    wants_probes: bool,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
@@ -84,7 +85,8 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     let selection = args.judging.selection(Selection::default())?;
     scenarios.extend(judging::load_scenarios(&args.scenario, false)?);
     let target = args.target.clone().resolve()?;
-    let wants_views = !args.no_browser && Selector::new(&selection)?.selects_role("view");
+    let selector = Selector::new(&selection)?;
+    let wants_views = !args.no_browser && selector.selects_role("view");
     let header = judging::header(target.name(), selection);
     let (recorder, timeout) =
         (Recorder::limiting("the App", wire::limits::VIEWS), args.timeout.unwrap_or(DEFAULT_TIMEOUT));
@@ -106,6 +108,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
             recorder.clone(),
         ),
         shard: header.selection.shard,
+        wants_probes: cases::checks::server::needs_probes(&selector),
     };
     let (interrupted, mut started) = (interruption()?, None);
     let work = async {
@@ -142,7 +145,14 @@ impl Run {
         let survey = survey(&self.dialer, &self.policy).await?;
         self.policy.check_names(survey.eras.iter().flat_map(|era| &era.tools)).map_err(anyhow::Error::msg)?;
         self.progress.show("probing the server");
-        let (probers, ()) = tokio::join!(probes::start(&self.dialer, &self.policy, &survey), self.show_views(&survey));
+        let probing = async {
+            if self.wants_probes {
+                return probes::start(&self.dialer, &self.policy, &survey).await;
+            }
+            self.dialer.recorder.record(RunFact::NoProbes);
+            Vec::new()
+        };
+        let (probers, ()) = tokio::join!(probing, self.show_views(&survey));
         self.play_scenarios(&survey).await;
         // These come last, so that a server which they bring down has served its views first.
         probes::finish(probers).await;

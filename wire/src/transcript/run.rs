@@ -16,6 +16,8 @@ pub enum RunFact {
     NoBrowser {
         reason: String,
     },
+    /// The server was sent no probe, as no chosen check reads one.
+    NoProbes,
     /// A user's scenario ended. Without `stop`, every step was met.
     Scenario {
         name: String,

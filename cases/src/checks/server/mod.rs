@@ -34,6 +34,7 @@ use wire::transcript::RunFact;
 
 use crate::catalogue;
 use crate::report::{CheckResult, Outcome};
+use crate::selection::Selector;
 use crate::verdict::{Verdicts, collect};
 pub use model::Server;
 
@@ -46,6 +47,7 @@ const ANY: &[Transport] = &[Stdio, Http, Sse];
 /// Each table of checks, with the transports that it applies to.
 const TABLES: &[(&[Transport], &[Check])] = &[
     (ANY, views::CHECKS),
+    (ANY, views::PROBED_CHECKS),
     (ANY, resource_meta::CHECKS),
     (ANY, assets::CHECKS),
     (ANY, links::CHECKS),
@@ -98,6 +100,13 @@ const ABSORBS: &[(&str, &str)] = &[
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
     TABLES.iter().flat_map(|(_, checks)| *checks).map(|(id, _)| *id)
+}
+
+/// Whether a chosen check reads more than the lists and the views, which every run fetches.
+pub fn needs_probes(selector: &Selector) -> bool {
+    let surveyed = [views::CHECKS, resource_meta::CHECKS, assets::CHECKS].concat();
+    let probed = ids().filter(|id| surveyed.iter().all(|(own, _)| own != id));
+    probed.filter_map(catalogue::find).any(|requirement| selector.selects(requirement))
 }
 
 pub(crate) fn run(transcript: &Transcript) -> Vec<CheckResult> {

@@ -22,8 +22,8 @@ pub const CHECKS: &[Check] = &[
     ("server.resource.text-or-blob", text_or_blob),
     ("server.resource.blob-base64", blob_base64),
     ("server.resource.valid-html", valid_html),
-    ("server.resource.outlives-deploy", outlives_deploy),
 ];
+pub const PROBED_CHECKS: &[Check] = &[("server.resource.outlives-deploy", outlives_deploy)];
 
 pub const NO_VIEW: &str = "no tool links a view";
 

@@ -1,11 +1,14 @@
 //! Uses a view as a person does: with a real pointer and keyboard, and by looking at it.
 
+use std::time::Duration;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cases::scenario::view::{name, phase};
 use fantoccini::Locator;
 use fantoccini::elements::Element;
 use fantoccini::error::CmdError;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 use wire::transcript::ViewFact;
 
 use super::mount::Mount;
@@ -15,6 +18,8 @@ use crate::runner::player::Stop;
 /// The browser routes the pointer by the last frame that it drew, which can lag the page. So the
 /// pointer is moved until the element feels it, for this many frames at most.
 const POINTER_FRAMES: u32 = 60;
+/// For one command to the driver, while the view still answers.
+const INPUT_LIMIT: Duration = Duration::from_secs(120);
 /// A long text is typed in parts, each of which has the timeout.
 const KEYS_AT_ONCE: usize = 50;
 
@@ -66,7 +71,7 @@ impl Mount<'_> {
         if place["invalid"] == true {
             return Err(Stop::Unmet(format!("{selector} is neither CSS nor XPath")));
         }
-        let deadline = tokio::time::Instant::now() + self.around.theatre.settings.timeout / 3;
+        let deadline = Instant::now() + self.around.theatre.settings.timeout / 3;
         while let Some(why) = place["missing"].as_str() {
             let before = self.wait(None, Patience::Brief, |_, _| true).await?.digest;
             let message = format!("{selector} {why}");
@@ -74,7 +79,7 @@ impl Mount<'_> {
             if place["missing"].is_string() {
                 let changed = self.wait(None, Patience::Full, |_, look| look.digest != before).await?.digest != before;
                 place = self.ask(locate.clone()).await?;
-                if place["missing"].is_string() && (!changed || tokio::time::Instant::now() > deadline) {
+                if place["missing"].is_string() && (!changed || Instant::now() > deadline) {
                     return Err(self.unmet(message));
                 }
             }
@@ -102,13 +107,19 @@ impl Mount<'_> {
 
     /// A driver waits until the page has handled its input, which a view that spins never does.
     async fn give(&mut self, input: impl Future<Output = Result<(), CmdError>>) -> Result<(), Stop> {
-        match tokio::time::timeout(self.longest_silence(), input).await {
-            Ok(Ok(())) => Ok(()),
-            failed => {
-                self.ask(json!({"ask": "look"})).await?;
-                let why = failed.ok().and_then(Result::err).map_or("it did not answer".to_owned(), |e| e.to_string());
-                Err(self.give_up(&format!("the browser did not take the input: {}", wire::text::clip(&why, 200))))
+        let (mut input, deadline) = (std::pin::pin!(input), Instant::now() + INPUT_LIMIT.max(self.longest_silence()));
+        loop {
+            let outcome = tokio::time::timeout(self.longest_silence(), &mut input).await;
+            if !matches!(outcome, Ok(Ok(()))) {
+                self.ask(json!({"ask": "drain"})).await?;
             }
+            let why = match outcome {
+                Ok(Ok(())) => return Ok(()),
+                Ok(Err(error)) => wire::text::clip(&error.to_string(), 200),
+                Err(_) if Instant::now() < deadline => continue,
+                Err(_) => "it did not answer".to_owned(),
+            };
+            return Err(self.give_up(&format!("the browser did not take the input: {why}")));
         }
     }
 

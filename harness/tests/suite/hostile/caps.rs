@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::scripted::Run;
 
 /// Only a hang comes near it, even on a busy machine.
-const SECONDS: &str = "40";
+const SECONDS: &str = "150";
 /// Of each process, the browser's included.
 const MEMORY: u64 = 1536 << 20;
 

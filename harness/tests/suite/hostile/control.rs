@@ -5,9 +5,12 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
 
+use reference_server::fixtures::{Fixtures, Settings};
 use rstest::rstest;
 use serde_json::json;
 use tempfile::TempDir;
+use wire::probe::Fixture;
+use wire::transcript::Entry;
 
 use super::caps::{Capped, processes_under, write_program};
 use crate::peers::launch::tool;
@@ -68,4 +71,22 @@ fn a_view_starts_no_session_and_opens_no_socket(#[values("chromium", "firefox")]
     let (ports, report) = serving.join().unwrap();
     assert!(ports.len() >= 3, "the host page, the sandbox and the driver each have a port: {ports:?}");
     assert_eq!((report.as_str(), mark.exists(), run.code), ("/opened?", false, 0), "{}", run.output);
+}
+
+#[tokio::test]
+async fn the_canaries_take_no_load_or_report_without_the_runs_token() {
+    let (sender, seen) = std::sync::mpsc::channel();
+    let (address, patience) = (std::net::Ipv4Addr::LOCALHOST.into(), std::time::Duration::ZERO);
+    let settings = Settings { address, port: 0, public: None, legacy: false, patience };
+    let fixtures = Fixtures::start(settings, std::sync::Arc::new(move |fact| _ = sender.send(fact))).await.unwrap();
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let genuine = fixtures.canary_url("load");
+    let token = genuine.rsplit('/').nth(1).unwrap();
+    for (run, expected) in [("guessed", 0), (token, 2)] {
+        client.get(genuine.replace(token, run)).send().await.unwrap();
+        let entry = Entry::Found { name: "forged".to_owned(), value: json!(true) };
+        let batch = json!({"run": run, "instance": "a", "fixture": Fixture::Plain, "from": 0, "entries": [entry]});
+        fixtures.report(&batch.to_string());
+        assert_eq!(seen.try_iter().count(), expected, "{run}");
+    }
 }

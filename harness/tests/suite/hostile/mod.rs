@@ -1,6 +1,6 @@
 //! Targets that try to hang, crash, exhaust or fool a run.
 
-mod caps;
+pub mod caps;
 mod control;
 mod secrets;
 mod targets;

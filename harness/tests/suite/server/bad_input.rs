@@ -77,17 +77,6 @@ fn a_server_without_an_app() {
 }
 
 #[test]
-fn our_limits_are_not_held_against_the_server() {
-    let huge = json!({"views": {"ui://test/view.html": {"html": "<p>", "padding": 33 << 20}}});
-    let nested = format!(r#""deep":{}{},"contents""#, "[".repeat(200), "]".repeat(200));
-    let deep = json!({"faults": [{"when": {"method": "resources/read"}, "replace": [r#""contents""#, nested]}]});
-    for (mut config, words) in [(huge, "larger than 32 MiB"), (deep, "nested more than 127 deep")] {
-        config["eras"] = json!(["handshake"]);
-        assert_obstacle(&Scripted::new(config).check("http", &["--no-browser"]), &[words]);
-    }
-}
-
-#[test]
 fn a_url_with_a_command_starts_it_and_refuses_a_port_that_is_taken() {
     let (server, taken) = (Scripted::new(json!({})), TcpListener::bind("127.0.0.1:0").unwrap());
     let (address, command) = (taken.local_addr().unwrap(), server.command());

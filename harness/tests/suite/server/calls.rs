@@ -148,3 +148,14 @@ fn five_hundred_tools_and_twenty_large_views_are_all_judged() {
     assert_eq!(run.findings(), ["fail server.result.meaningful-content".to_owned()].into());
     assert_eq!(run.result("server.result.meaningful-content").subject, "tool tool-499");
 }
+
+#[test]
+fn checks_of_a_views_resource_alone_need_no_probe() {
+    let server = Scripted::new(json!({"faults": [{"set": {"item/mimeType": "text/html"}}]}));
+    let probed = |id: &str| {
+        let run = server.check("http", &["--no-browser", "--only", "server.resource.mime-type", "--only", id]);
+        assert_eq!(Vec::from_iter(run.findings()), ["fail server.resource.mime-type"], "{}", run.output);
+        (std::fs::read_to_string(run.transcript()).unwrap().contains("made-up"), run.report.maturity.is_some())
+    };
+    assert_eq!(["server.meta.csp-shape", "server.rpc.envelope"].map(probed), [(false, false), (true, true)]);
+}

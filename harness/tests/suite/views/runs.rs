@@ -95,20 +95,11 @@ fn without_a_browser_the_wire_is_checked_and_the_run_says_what_to_install() {
     assert_eq!(run.result("view.handshake.completes").outcome, Outcome::NotExercised);
 }
 
-/// The processes that have `folder` in their environment. The browser's and the driver's do, as their `TMPDIR`.
-#[cfg(target_os = "linux")]
-fn processes_under(folder: &std::path::Path) -> usize {
-    let name = folder.to_str().unwrap();
-    let files = std::fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .flat_map(|entry| ["environ", "cmdline"].map(|file| entry.path().join(file)));
-    files.filter(|file| std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(name))).count()
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_leaves_no_browser_and_no_files() {
+    use crate::hostile::caps::{end_survivors, processes_under};
+
     // The view calls home once it is running, and then spins.
     let home = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let origin = format!("http://{}", home.local_addr().unwrap());
@@ -126,18 +117,13 @@ fn ctrl_c_leaves_no_browser_and_no_files() {
         .spawn()
         .unwrap();
     home.accept().unwrap();
-    assert!(processes_under(scratch.path()) > 4);
+    assert!(processes_under(scratch.path()).len() > 4);
 
     assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
     let run = Run::read(child.wait_with_output().unwrap(), folder);
     assert!(run.code == 3 && run.output.contains("interrupted"), "{}", run.output);
     assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
-    // The kernel takes a moment to finish what has been killed.
-    let began = std::time::Instant::now();
-    while processes_under(scratch.path()) > 0 {
-        assert!(began.elapsed().as_secs() < 20, "a process is left");
-        std::thread::yield_now();
-    }
+    assert_eq!(end_survivors(scratch.path()), [""; 0]);
 }
 
 /// The fault `domain-hash-of-wrong-url`.
