@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use cases::report::Outcome;
+use serde_json::json;
+
 use crate::gateways::said;
-use crate::scripted::{Run, for_all};
+use crate::scripted::{Run, Scripted, for_all};
 
 #[derive(serde::Deserialize)]
 struct Case {
@@ -34,8 +37,12 @@ fn check(files: &[impl AsRef<[u8]>], name: Option<&str>, flags: &[&str]) -> Run 
 fn each_case_gets_its_findings_and_no_other() {
     let grocery =
         format!(r#""command": {:?}, "arguments": ["serve", "server", "--stdio"]"#, env!("CARGO_BIN_EXE_mcp-apps-test"));
+    let link = json!({"response/result/tools/0/_meta": {"ui": {"resourceUri": "ui://test/view.html"}}});
+    let server = Scripted::new(json!({"faults": [{"when": {"method": "tools/list"}, "set": link}]}));
+    let linking = format!(r#""command": {}, "arguments": {}"#, json!(server.stdio()[0]), json!(server.stdio()[1..]));
     for_all(&cases(), |case| {
-        let files: Vec<_> = case.files.iter().map(|text| text.replace("GROCERY", &grocery)).collect();
+        let files: Vec<_> =
+            case.files.iter().map(|text| text.replace("GROCERY", &grocery).replace("LINKING", &linking)).collect();
         let run = check(&files, case.name.as_deref(), if case.connect { &["--connect"] } else { &[] });
         let replayed = Run::of(&["replay", run.transcript().to_str().unwrap()]);
         let is_right = said(&run) == case.finds
@@ -46,6 +53,27 @@ fn each_case_gets_its_findings_and_no_other() {
             && !std::fs::read_to_string(run.transcript()).unwrap().contains("hunter2");
         if is_right { Ok(()) } else { Err(format!("{:?}: {:?}\n{}", case.files, said(&run), run.output)) }
     });
+}
+
+#[test]
+fn a_finding_quotes_its_own_line() {
+    let run = check(&["{\n  \"id\": \"a\",\n  \"args\": [],\n  \"command\": \"x\"\n}"], None, &[]);
+    let found = run.result("manifest.keys.known");
+    let evidence = found.evidence.as_ref().unwrap();
+    assert_eq!((&evidence.text[evidence.span.clone()], evidence.file.as_ref().unwrap().line), (r#""args": [],"#, 3));
+    assert!(found.subject.starts_with("args in "), "{}", found.subject);
+}
+
+#[test]
+fn a_rule_with_nothing_to_judge_does_not_pass() {
+    let files = ["a", "b", "c"].map(|id| json!({"id": id, "command": "x"}).to_string());
+    let outcomes = [1, 2, 3].map(|count| check(&files[..count], None, &[]).result("manifest.id.unique").outcome);
+    assert_eq!(outcomes, [Outcome::NotApplicable, Outcome::Pass, Outcome::Pass]);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &files[0]).unwrap();
+    let named_otherwise = Run::of(&["manifest", file.path().to_str().unwrap()]);
+    assert_eq!(named_otherwise.result("manifest.file.name").outcome, Outcome::NotApplicable);
 }
 
 #[test]
