@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cases::adapter::{Adapter, Step, Typing};
@@ -10,6 +10,10 @@ use cases::redact::MARK;
 use regex::Regex;
 use serde_json::Value;
 use url::Url;
+use wire::manifest::Server;
+
+use crate::client::Endpoint;
+use crate::runner::policy::Permit;
 
 /// A value this long is taken for a credential whatever its name, where credentials are usual.
 const TOKEN_LENGTH: usize = 12;
@@ -18,6 +22,26 @@ const SHORTEST: usize = 6;
 /// Where credentials are not usual, it also has to look random.
 const RANDOM_LENGTH: usize = 16;
 const PUBLIC_HEADERS: [&str; 6] = ["accept", "accept-language", "content-type", "host", "origin", "user-agent"];
+
+/// What must not appear in a report or a transcript.
+#[derive(Clone)]
+pub struct Secrets {
+    pub given: Vec<String>,
+    /// Its tokens are issued and refreshed during the run.
+    pub endpoint: Option<Arc<Endpoint>>,
+}
+
+impl Secrets {
+    /// Also those among the arguments of `--call`.
+    pub fn with_calls(mut self, permits: &[Permit]) -> Self {
+        self.given.extend(permits.iter().flat_map(|permit| &permit.arguments).flat_map(in_json));
+        self
+    }
+
+    pub fn so_far(&self) -> Vec<String> {
+        self.given.iter().cloned().chain(self.endpoint.iter().flat_map(|endpoint| endpoint.tokens())).collect()
+    }
+}
 
 fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace("keyword", "");
@@ -94,7 +118,7 @@ fn in_word(word: &str) -> Vec<String> {
 }
 
 /// The strings in `value` whose keys name a credential. A bare `key` is more often that of a record.
-pub fn in_json(value: &Value) -> Vec<String> {
+fn in_json(value: &Value) -> Vec<String> {
     let member = |(name, member): (&String, &Value)| match member.as_str() {
         Some(text) if name != "key" && names_a_secret(name) && text.len() >= SHORTEST => vec![text.to_owned()],
         _ => in_json(member),
@@ -150,6 +174,15 @@ pub fn in_our_environment() -> Vec<String> {
 pub fn in_variables(given: &BTreeMap<String, String>) -> Vec<String> {
     let named = given.iter().flat_map(|(name, value)| in_variable(name, value));
     named.chain(given.values().filter(|value| looks_random(value)).cloned()).collect()
+}
+
+pub fn in_server(server: &Server) -> Vec<String> {
+    match server {
+        Server::Http { url, headers } => {
+            headers.iter().flat_map(|(name, value)| in_header(&name.to_lowercase(), value)).chain(in_url(url)).collect()
+        }
+        Server::Stdio { command, environment, .. } => [in_command(command), in_variables(environment)].concat(),
+    }
 }
 
 /// A host's page is full of short words and of our own placeholders, and so neither counts.

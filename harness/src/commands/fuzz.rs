@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use cases::redact::Search;
 use cases::selection::Selector;
 use globset::{Glob, GlobSetBuilder};
 use tokio_util::sync::CancellationToken;
@@ -20,7 +19,7 @@ use crate::process::interruption;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::policy::{CallPolicy, Permit};
-use crate::secrets;
+use crate::secrets::{self, Secrets};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 /// For cutting down what was found as the time ran out.
@@ -120,7 +119,8 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         Target::View { call, call_all, offline, server, run, browser } => {
             let served = server.resolve(&run)?;
             let command = if offline { &["server"][..] } else { &["server", "--offline"] };
-            let (header, secrets) = (run.header(served.target.name(), command)?, served.target.secrets());
+            let (header, secrets) =
+                (run.header(served.target.name(), command)?, served.target.secrets().with_calls(&call));
             run.campaign(ViewRig::new(served, CallPolicy { permits: call, all: call_all }, browser), header, &secrets)
                 .await
         }
@@ -132,7 +132,8 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
             let hidden = [secrets::in_our_arguments(), secrets::in_adapter(&adapter)].concat();
             let mut suite = host.suite(Some(adapter), false, recorder.clone()).await?;
             suite.driven.iter_mut().for_each(|driven| driven.taps_messages = false);
-            run.campaign(HostRig::new(suite, recorder, is_remote), header, &hidden).await
+            run.campaign(HostRig::new(suite, recorder, is_remote), header, &Secrets { given: hidden, endpoint: None })
+                .await
         }
     }
 }
@@ -166,7 +167,7 @@ impl RunArgs {
         Ok(header)
     }
 
-    async fn campaign(self, mut rig: impl Rig, header: Header, secrets: &[String]) -> anyhow::Result<u8> {
+    async fn campaign(self, mut rig: impl Rig, header: Header, secrets: &Secrets) -> anyhow::Result<u8> {
         let (recorder, hurry) = (Recorder::new(), CancellationToken::new());
         let stop = hurry.child_token();
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
@@ -179,7 +180,7 @@ impl RunArgs {
             stop: stop.clone(),
             hurry: hurry.clone(),
             cases: 0,
-            findings: Findings::new(self.findings, seed, Search::new(secrets)?),
+            findings: Findings::new(self.findings, seed, secrets.clone()),
             others: Default::default(),
         };
         let (interrupted, time) = (interruption()?, self.time.or(self.cases.is_none().then_some(DEFAULT_TIME)));
@@ -208,6 +209,6 @@ impl RunArgs {
         let cases = campaign.cases;
         let results = campaign.results().iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
         recorder.record(RunFact::Fuzzed { seed, cases, results });
-        self.judging.conclude(&cases::redact::redact(recorder.finish(header), secrets, &[])?)
+        self.judging.conclude(&cases::redact::redact(recorder.finish(header), &secrets.so_far(), &[])?)
     }
 }

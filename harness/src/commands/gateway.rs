@@ -192,7 +192,7 @@ impl Run<'_> {
             ..TargetArgs::default()
         };
         let target = named.clone().resolve()?;
-        self.secrets.extend(target.secrets());
+        self.secrets.extend(target.secrets().so_far());
         self.process = target.start(args.timeout).await?;
         let states = |named: &TargetArgs| {
             States::beside(&named.url.as_ref()?.parse().ok()?, named.headers().ok()?, args.timeout)

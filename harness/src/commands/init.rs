@@ -49,7 +49,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         server.stop(GRACE).await;
     }
     // The file is meant to be committed, and an error to be pasted.
-    let secrets = cases::redact::Search::new(&target.secrets())?;
+    let secrets = cases::redact::Search::new(&target.secrets().so_far())?;
     let hide = |text: String| secrets.hide_in_excerpt(&text);
     let survey = surveyed.map_err(|Obstacle { message, detail, help }| {
         Obstacle::new(hide([Some(message), detail, help].into_iter().flatten().collect::<Vec<_>>().join("\n")))

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use cases::redact::{MARK, Search};
 use reference_host::registry::discovery::Discovery;
-use reference_host::registry::{Definition, Filter, Registry, State};
+use reference_host::registry::{Definition, Filter, Registry, Screen, State};
 use reference_host::{Host, Model, gateway};
 use tokio::net::TcpListener;
 use url::Url;
@@ -15,6 +16,7 @@ use wire::manifest::Server;
 use wire::transcript::Obstacle;
 
 use crate::process::interruption;
+use crate::secrets;
 
 /// How long the URL is held back for Apps that are still starting.
 const FIRST_START: Duration = Duration::from_secs(5);
@@ -65,7 +67,7 @@ fn parse_named(text: &str) -> Result<(String, Server), String> {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (interrupted, model) = (interruption()?, args.model()?);
-    let registry = Registry::new(Filter::new(&args.allow, &args.deny)?, |transition| eprintln!("{transition}"));
+    let registry = Registry::screening(Filter::new(&args.allow, &args.deny)?, |change| eprintln!("{change}"), screen);
     let serving = async {
         let host = Host::bind(args.port, args.token.clone()).await;
         let host = host.with_context(|| format!("cannot listen on port {} (--port 0 picks a free one)", args.port))?;
@@ -80,6 +82,15 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let served = tokio::select! { served = serving => served, () = interrupted => Ok(()) };
     registry.close().await;
     served
+}
+
+/// Hides the server's secrets, and keeps its words from commanding the terminal.
+fn screen(server: &Server) -> Screen {
+    let search = Search::new(&[secrets::in_server(server), secrets::in_our_environment()].concat());
+    Box::new(move |text| {
+        let plain = anstream::adapter::strip_str(text).to_string().replace(|c: char| c.is_control() && c != '\t', "");
+        search.as_ref().map_or(MARK.to_owned(), |search| search.hide_in_excerpt(&plain))
+    })
 }
 
 /// The servers of the command line, which have to start. With more than one, the model sees tools as `NAME_tool`.

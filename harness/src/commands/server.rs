@@ -134,8 +134,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
     if let Err(error) = outcome {
         recorder.record(RunFact::Obstacle(error.downcast()?));
     }
-    let mut hidden = target.secrets();
-    hidden.extend(args.call.iter().flat_map(|permit| &permit.arguments).flat_map(crate::secrets::in_json));
+    let hidden = target.secrets().with_calls(&args.call).so_far();
     args.judging.conclude(&cases::redact::redact(recorder.finish(header), &hidden, &args.redact)?)
 }
 

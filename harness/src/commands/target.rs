@@ -15,7 +15,7 @@ use wire::transcript::Obstacle;
 use super::mcp_config;
 use crate::client::{Address, Endpoint, Grant, Launch, OAuthSettings, StderrTail};
 use crate::process::ProcessTree;
-use crate::secrets;
+use crate::secrets::{self, Secrets};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -186,9 +186,8 @@ impl Target {
         self.endpoint.as_ref().map_or_else(command, |endpoint| endpoint.url.to_string())
     }
 
-    /// What must not appear in a report or a transcript.
-    pub fn secrets(&self) -> Vec<String> {
-        self.secrets.iter().cloned().chain(self.endpoint.iter().flat_map(|endpoint| endpoint.tokens())).collect()
+    pub fn secrets(&self) -> Secrets {
+        Secrets { given: self.secrets.clone(), endpoint: self.endpoint.clone() }
     }
 
     pub async fn authorize(&self, timeout: Duration) -> Result<(), Obstacle> {

@@ -11,6 +11,8 @@ use sha2::{Digest, Sha256};
 use wire::text::clip;
 use wire::transcript::Obstacle;
 
+use crate::secrets::Secrets;
+
 /// How often one symptom is shrunk in the hope of another cause behind it, or a graver one.
 const TRIES_PER_SYMPTOM: u32 = 3;
 /// Code that trusts its input throws in as many ways as the input has members, and a few make the point.
@@ -19,7 +21,7 @@ const WARNINGS_PER_LANE: u32 = 5;
 pub struct Findings {
     folder: PathBuf,
     seed: u64,
-    secrets: Search,
+    secrets: Secrets,
     by_cause: BTreeMap<String, CheckResult>,
     unprovoked: HashSet<String>,
     tries: HashMap<(Option<usize>, String), u32>,
@@ -27,7 +29,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn new(folder: PathBuf, seed: u64, secrets: Search) -> Self {
+    pub fn new(folder: PathBuf, seed: u64, secrets: Secrets) -> Self {
         let (by_cause, unprovoked, tries, warnings) = Default::default();
         Self { folder, seed, secrets, by_cause, unprovoked, tries, warnings }
     }
@@ -99,7 +101,7 @@ impl Findings {
         let text = format!("# Found with seed {}. It trips {id}.\n{scope}steps:\n{steps}", self.seed);
         let write = || {
             std::fs::create_dir_all(&self.folder)?;
-            crate::output::write_whole(&path, self.secrets.hide(&text).as_bytes())
+            crate::output::write_whole(&path, Search::new(&self.secrets.so_far())?.hide(&text).as_bytes())
         };
         write().map_err(|error| Obstacle::new(format!("a finding cannot be saved: {error:#}")))?;
         Ok(path.display().to_string())

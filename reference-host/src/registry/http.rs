@@ -8,7 +8,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
-use url::{Host, Url};
+use url::Url;
 use wire::framing::{self, SseEvents};
 use wire::mcp;
 
@@ -52,7 +52,7 @@ impl Http {
         if url.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
-        if matches!(url.host(), Some(Host::Domain("localhost"))) || url.host_str().is_some_and(is_loopback) {
+        if mcp::is_loopback(&url) {
             builder = builder.no_proxy();
         }
         let client = builder.build().map_err(|_| "no HTTP client can be made")?;
@@ -180,10 +180,6 @@ async fn follow(link: &Arc<Link>, mut response: Response) {
     {
         arrived.iter().for_each(|event| link.receive(&event.data));
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
 }
 
 fn is_stream(response: &Response) -> bool {

@@ -147,7 +147,7 @@ impl Keeper {
 
     /// Runs the App until it fails or an order ends it. Its process has gone by the time that this returns.
     async fn serve(&mut self, definition: &Definition) -> Option<Order> {
-        let (link, changed) = Link::new(definition);
+        let (link, changed) = Link::new(definition, (self.registry.0.screen)(&definition.server));
         let (running, mut is_running) = tokio::sync::watch::channel(false);
         let (registry, id) = (self.registry.clone(), self.id.clone());
         let mut life = Box::pin(live(&registry, &id, definition, &link, changed, &running));
@@ -242,6 +242,7 @@ fn feature(list: List) -> &'static str {
 
 async fn read(link: &Arc<Link>, list: List) -> Result<Arc<[Value]>, String> {
     let ask = |method, params| async move { link.request(method, params).await.unwrap_or_else(failure) };
-    let entries = list_all(list, ask).await.map_err(|error| wire::text::clip(&error.to_string(), 200))?;
+    let entries =
+        list_all(list, ask).await.map_err(|error| (link.screen)(&wire::text::clip(&error.to_string(), 200)))?;
     Ok(entries.iter().filter(|entry| entry.is_object()).cloned().collect())
 }

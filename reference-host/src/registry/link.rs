@@ -16,7 +16,7 @@ use wire::{bridge, mcp};
 
 use super::http::Http;
 use super::stdio::Stdio;
-use super::{Definition, lock};
+use super::{Definition, Screen, lock};
 
 const MOST_UNREAD: usize = 256;
 
@@ -35,6 +35,7 @@ pub struct Link {
     telling: Arc<Semaphore>,
     changed: Changed,
     lost: watch::Sender<Option<String>>,
+    pub screen: Screen,
     pub closing: CancellationToken,
 }
 
@@ -70,11 +71,12 @@ impl Drop for InFlight<'_> {
 }
 
 impl Link {
-    pub fn new(definition: &Definition) -> (Arc<Self>, Changed) {
+    pub fn new(definition: &Definition, screen: Screen) -> (Arc<Self>, Changed) {
         let (transport, stateless, pending, changed, lost, closing) = Default::default();
         let (server, limit, next_id) = (definition.server.clone(), definition.request_limit, AtomicU64::new(1));
         let telling = Arc::new(Semaphore::new(MOST_UNREAD));
-        let link = Self { server, limit, transport, stateless, next_id, pending, telling, changed, lost, closing };
+        let link =
+            Self { server, limit, transport, stateless, next_id, pending, telling, changed, lost, screen, closing };
         let changed = link.changed.clone();
         (Arc::new(link), changed)
     }

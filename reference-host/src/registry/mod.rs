@@ -18,6 +18,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::{broadcast, mpsc, oneshot};
+use wire::manifest::Server;
 use wire::manifest::sanitised_name;
 use wire::mcp::{self, List};
 
@@ -35,8 +36,12 @@ struct Shared {
     table: Mutex<Table>,
     filter: Filter,
     log: Box<dyn Fn(&Transition) + Send + Sync>,
+    screen: fn(&Server) -> Screen,
     changes: broadcast::Sender<Change>,
 }
+
+/// Makes an App's own words fit for a log.
+pub type Screen = Box<dyn Fn(&str) -> String + Send + Sync>;
 
 #[derive(Default)]
 struct Table {
@@ -89,8 +94,17 @@ impl Live {
 impl Registry {
     /// `log` is given each transition, in order, and must not call the registry.
     pub fn new(filter: Filter, log: impl Fn(&Transition) + Send + Sync + 'static) -> Self {
+        Self::screening(filter, log, |_| Box::new(str::to_owned))
+    }
+
+    /// What an App writes to stderr, or gives as an error, goes through the `screen` that is made for its server.
+    pub fn screening(
+        filter: Filter,
+        log: impl Fn(&Transition) + Send + Sync + 'static,
+        screen: fn(&Server) -> Screen,
+    ) -> Self {
         let table = Mutex::default();
-        Self(Arc::new(Shared { table, filter, log: Box::new(log), changes: broadcast::Sender::new(1024) }))
+        Self(Arc::new(Shared { table, filter, log: Box::new(log), screen, changes: broadcast::Sender::new(1024) }))
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {

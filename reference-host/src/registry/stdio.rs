@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStderr, ChildStdout, Command};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use wire::framing::Lines;
@@ -17,6 +17,8 @@ use crate::ProcessTree;
 
 /// How long a process has to end by itself, once asked.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// A longer line of stderr is logged as several.
+const LONGEST_LINE: u64 = 64 << 10;
 
 pub struct Stdio {
     lines: mpsc::Sender<String>,
@@ -35,10 +37,12 @@ impl Stdio {
         let mut command = Command::new(program);
         // With the host's token, one App could reach every other.
         command.args(arguments).env_remove(crate::gateway::TOKEN_VARIABLE).envs(environment);
-        command.current_dir(directory.unwrap_or(".")).stdin(Pipe::piped()).stdout(Pipe::piped());
+        command.current_dir(directory.unwrap_or(".")).stdin(Pipe::piped()).stdout(Pipe::piped()).stderr(Pipe::piped());
         let mut tree =
             ProcessTree::spawn(command).map_err(|error| format!("its command cannot be started: {error}"))?;
-        let (Some(mut stdin), Some(stdout), _) = tree.take_pipes() else { return Err("it has no pipes".to_owned()) };
+        let (Some(mut stdin), Some(stdout), Some(stderr)) = tree.take_pipes() else {
+            return Err("it has no pipes".to_owned());
+        };
         let (lines, mut queued) = mpsc::channel::<String>(64);
         link.beside(async move {
             while let Some(line) = queued.recv().await
@@ -46,6 +50,7 @@ impl Stdio {
             {}
         });
         let (own, gone) = (link.clone(), CancellationToken::new());
+        let logging = tokio::spawn(log(link.clone(), stderr));
         let stopped = gone.clone().drop_guard();
         tokio::spawn(async move {
             let _stopped = stopped;
@@ -60,6 +65,8 @@ impl Stdio {
             };
             why.inspect(|why| drop(own.lose(why)));
             tree.stop(PATIENCE).await;
+            // A daemon may hold the pipe open.
+            let _ = tokio::time::timeout(PATIENCE / 4, logging).await;
         });
         Ok(Self { lines, gone })
     }
@@ -68,6 +75,15 @@ impl Stdio {
         // A closed pipe means that the process is ending, and its exit status tells more.
         let _ = self.lines.send(format!("{message}\n")).await;
         Ok(())
+    }
+}
+
+async fn log(link: Arc<Link>, stderr: ChildStderr) {
+    let (mut stderr, mut ours, mut line) = (BufReader::new(stderr), tokio::io::stderr(), Vec::new());
+    while let Ok(1..) = (&mut stderr).take(LONGEST_LINE).read_until(b'\n', &mut line).await {
+        let shown = (link.screen)(String::from_utf8_lossy(&line).trim_end()) + "\n";
+        let _ = ours.write_all(shown.as_bytes()).await.and(ours.flush().await);
+        line.clear();
     }
 }
 

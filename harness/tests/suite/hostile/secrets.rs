@@ -26,8 +26,9 @@ const ECHO: &str = r#"
 
 fn run(target: &Target) -> Result<Run, String> {
     let mut target = target.clone();
-    let line = target.line().replacen(" --", &format!(" {REPORTS} --"), 1);
-    target.run = Some(line);
+    if !target.line().starts_with("serve ") {
+        target.run = Some(target.line().replacen(" --", &format!(" {REPORTS} --"), 1));
+    }
     target.acts.insert("*".into(), ECHO.into());
     let planted = json!(target).to_string().replace("{secret}", SECRET);
     serde_json::from_str::<Target>(&planted).unwrap().run("")
@@ -53,7 +54,7 @@ fn leaks(target: &Target, run: &Run) -> Vec<String> {
 fn none_is_in_a_report_a_transcript_a_finding_or_the_terminal() {
     for_all(&load("secrets"), |target| {
         let run = run(target)?;
-        let was_seen = std::fs::read_to_string(run.transcript()).is_ok_and(|text| text.contains("[redacted]"));
+        let was_seen = std::fs::read_to_string(run.transcript()).unwrap_or(run.output.clone()).contains("[redacted]");
         match leaks(target, &run) {
             leaks if leaks.is_empty() && was_seen && run.output.contains(&target.says) => Ok(()),
             leaks => Err(format!("{}: it leaks {leaks:#?}\n{}", target.name, wire::text::clip(&run.output, 600))),

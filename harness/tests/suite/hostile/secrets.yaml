@@ -46,6 +46,10 @@
   files: {openclaw.mcpapp.json: '{"id": "a", "command": "{node}", "arguments": {arguments}}'}
 - name: a gateway's header
   run: gateway --no-browser --timeout 2s --url {http} --header 'X-Team:{secret}'
+- name: the log of the reference host
+  run: serve host --port 0 -- {stdio} --api-key {secret}
+  acts: {tools/list: 'reply.response = {...reply.response, result: undefined, error: {code: 1, message: "no {secret}"}}'}
+  says: "no [redacted]"
 - name: a fuzz run
   run: fuzz server --seed 1 --cases 200 --max-findings 4 --header 'X-Team:{secret}' {http}
   acts: {tools/call: 'if (facts.params?.arguments?.city === "{secret}") reply.response.id = "other"'}

@@ -116,10 +116,5 @@ pub fn load(file: &str) -> Vec<Target> {
 fn each_ends_with_its_verdict_or_its_cause(
     #[values("streams", "content", "processes", "views", "commands")] file: &str,
 ) {
-    for_all(&load(file), |target| {
-        let began = std::time::Instant::now();
-        let outcome = target.survived().map_err(|complaint| format!("{}: {complaint}", target.name));
-        eprintln!("{:5.1} s  {}", began.elapsed().as_secs_f32(), target.name);
-        outcome
-    });
+    for_all(&load(file), |target| target.survived().map_err(|complaint| format!("{}: {complaint}", target.name)));
 }

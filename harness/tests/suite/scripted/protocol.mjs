@@ -145,7 +145,8 @@ export class Server {
     return { [member]: entries.slice(start, end), nextCursor: end < entries.length ? String(end) : undefined };
   }
 
-  feature({ method, params = {}, apps, era }) {
+  feature({ method, params: sent, apps, era }) {
+    const params = Object(sent);
     const { tools, views, skip } = this.config;
     switch (method) {
       case "tools/list": {
@@ -173,7 +174,8 @@ export class Server {
     }
   }
 
-  call({ name, arguments: given = {} }) {
+  call({ name, arguments: sent }) {
+    const given = Object(sent);
     const { tools, results, log, skip } = this.config;
     const tool = tools.find((tool) => tool.name === name);
     this.guard("tool-name", typeof name !== "string", 200, -32602);

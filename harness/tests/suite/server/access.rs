@@ -114,9 +114,14 @@ fn a_private_certificate_authority_is_trusted_only_when_named() {
     assert!(binary.code == 2 && binary.output.contains("-inform der"), "{}", binary.output);
 }
 
-/// Checks a server behind oidc-provider, and gives the grants that were made.
-fn with_oauth(flags: &[&str], secret: &str) -> (Run, Vec<String>) {
-    let server = Scripted::new(json!({"eras": ["handshake"]}));
+const SERVER: &[&str] = &["server", "--no-browser"];
+
+/// Runs `command` on a server behind oidc-provider that repeats its token, and gives the grants that were made.
+fn with_oauth(command: &[&str], flags: &[&str], secret: &str) -> (Run, Vec<String>) {
+    // A fuzz run keeps only its findings, so there the token comes as one.
+    let member = if command[0] == "fuzz" { "code" } else { "message" };
+    let faults = json!([{"when": {"guard": "*"}, "act": format!("reply.response.error.{member} = facts.headers.authorization")}]);
+    let server = Scripted::new(json!({"eras": ["handshake"], "faults": faults}));
     let (upstream, peers) = (server.http(), workspace().join("peers"));
     let mut gate = Command::new(tool("bin/node"));
     let gate = Listening::start(
@@ -125,7 +130,7 @@ fn with_oauth(flags: &[&str], secret: &str) -> (Run, Vec<String>) {
     let browser =
         shlex::try_join([tool("bin/node"), peers.join("oauth-browser.mjs")].iter().map(|path| path.to_str().unwrap()))
             .unwrap();
-    let words = [&["server", "--no-browser", &gate.url], flags].concat();
+    let words = [command, &[&gate.url], flags].concat();
     let run = Run::with(&words, |command| _ = command.env("BROWSER", browser).env("CLIENT", secret));
     let (grants, tokens): (Vec<_>, Vec<_>) = server
         .record("grants")
@@ -139,7 +144,7 @@ fn with_oauth(flags: &[&str], secret: &str) -> (Run, Vec<String>) {
 
 #[test]
 fn oauth_logs_in_with_pkce_and_refreshes() {
-    let (run, grants) = with_oauth(&["--oauth"], "unused-secret");
+    let (run, grants) = with_oauth(SERVER, &["--oauth"], "unused-secret");
     assert_eq!((run.code, run.result("server.http.authenticates").outcome), (0, Outcome::Pass), "{}", run.output);
     assert_eq!(grants, ["authorization_code", "refresh_token"]);
 }
@@ -147,8 +152,11 @@ fn oauth_logs_in_with_pkce_and_refreshes() {
 #[test]
 fn oauth_takes_client_credentials() {
     let flags = ["--oauth=client-credentials", "--oauth-client-id", "ci", "--oauth-client-secret-env", "CLIENT"];
-    let (run, grants) = with_oauth(&flags, "the-clients-secret");
+    let (run, grants) = with_oauth(SERVER, &flags, "the-clients-secret");
     assert_eq!((run.code, grants), (0, vec!["client_credentials".to_owned()]), "{}", run.output);
-    let (run, _) = with_oauth(&flags, "not-the-secret");
+    let fuzz = ["fuzz", "server", "--seed", "1", "--cases", "50", "--max-findings", "1"];
+    let (run, _) = with_oauth(&fuzz, &flags, "the-clients-secret");
+    assert!(run.output.contains("Bearer [redacted]"), "{}", run.output);
+    let (run, _) = with_oauth(SERVER, &flags, "not-the-secret");
     assert!(run.code == 3 && run.output.contains("OAuth failed"), "{}", run.output);
 }
