@@ -2,14 +2,14 @@
 
 import json
 
-from measure import BINARY, ROOT, SCRATCH, VANILLA, head, measure, row, serving
+from measure import BINARY, ROOT, SCRATCH, VANILLA, head, measure, row, scripted, serving
 
 STDIO = ["node", VANILLA, "--stdio"]
 
 
 def ours(*words: object) -> tuple[float, float]:
     report = SCRATCH / "report.json"
-    flags = ["--seed", 1, "--time", "20s", "--json", report, "--findings", SCRATCH / "findings"]
+    flags = ["--seed", 1, "--time", "40s", "--json", report, "--findings", SCRATCH / "findings"]
     seconds, megabytes = measure([BINARY, "fuzz", words[0], *flags, *words[1:]], ROOT)
     return json.loads(report.read_text())["cases"] / seconds, megabytes
 
@@ -33,10 +33,9 @@ with serving(VANILLA) as url:
 print()
 head("In the browser", "Bridge messages a second")
 for name, words in {
+    "`fuzz view`, a view with no SDK": ["view", "--", "node", *scripted(1, 1, 0), "--stdio"],
     "`fuzz view`, `basic-vanillajs`": ["view", "--call-all", "--", *STDIO],
-    "`fuzz view`, the reference's dashboard": ["view", "--", BINARY, "serve", "server", "--stdio"],
     # It relays calls of hidden tools, and cutting that finding down would be timed too.
     "`fuzz host`, the AppBridge page": ["host", "--adapter", "peers/hosts/app-bridge.yaml", "--only", "host.works.survives-input"],
-    "`fuzz host`, the reference": ["host", "--adapter", "examples/adapters/reference-host.yaml"],
 }.items():
     row(name, f"{ours(*words)[0]:,.0f}")

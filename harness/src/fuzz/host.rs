@@ -121,14 +121,14 @@ impl Rig for HostRig {
         Ok(1)
     }
 
-    async fn session(&mut self, _: usize, source: &mut Source, turn: &Turn) -> Result<Session, Obstacle> {
+    async fn sessions(&mut self, _: usize, source: &mut Source, turn: &Turn) -> Result<Vec<Session>, Obstacle> {
         if (turn.round + 1).is_multiple_of(SESSIONS_PER_START) {
             self.renew().await?;
         }
         let mut sent = match (turn.round % 2, self.is_remote) {
             (0, false) => {
                 let sent = self.bursts(source, turn).await?;
-                return Ok(Session { sent, verdict: self.judge().await });
+                return Ok(vec![Session { sent, verdict: self.judge().await }]);
             }
             (0, true) => source.batch(BURST, |u, number| host::case(u, &self.surface, number)),
             _ => {
@@ -140,7 +140,7 @@ impl Rig for HostRig {
         sent.truncate(turn.most_cases);
         let count = self.play(&sent).await?;
         sent.truncate(count);
-        Ok(Session { sent, verdict: self.judge().await })
+        Ok(vec![Session { sent, verdict: self.judge().await }])
     }
 
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle> {

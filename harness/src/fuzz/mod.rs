@@ -75,21 +75,33 @@ impl Campaign {
             let (lane, source) = &mut lanes[turn % count];
             let most_cases = left.try_into().unwrap_or(usize::MAX);
             let turn = Turn { round: turn / count, most_cases, stop: self.stop.clone() };
-            let Session { sent, verdict } = rig.session(*lane, source, &turn).await?;
-            unjudged = if verdict.unjudged.is_some() { unjudged + 1 } else { 0 };
-            match verdict.unjudged {
-                Some(why) if unjudged >= MOST_UNJUDGED => return Err(self.note_unjudged(why)),
-                Some(_) => {}
-                None => self.cases += sent.len() as u64,
-            }
-            verdict.passes.into_iter().for_each(|pass| self.note(pass));
-            for sign in verdict.findings {
-                if self.wants(&sign.found) && self.findings.is_worth_pursuing(*lane, &sign.found) {
-                    progress.show(format!("{} cases; shrinking a finding", self.cases));
-                    self.pursue(rig, *lane, sign, &sent).await?;
+            for session in rig.sessions(*lane, source, &turn).await? {
+                unjudged = if session.verdict.unjudged.is_some() { unjudged + 1 } else { 0 };
+                match session.verdict.unjudged.clone() {
+                    Some(why) if unjudged >= MOST_UNJUDGED => return Err(self.note_unjudged(why)),
+                    Some(_) => session.verdict.passes.into_iter().for_each(|other| self.note(other)),
+                    None => self.take(rig, *lane, session, progress).await?,
                 }
             }
             progress.show(format!("{} cases, {}", self.cases, wire::text::count(self.findings.count(true), "finding")));
+        }
+        Ok(())
+    }
+
+    async fn take(
+        &mut self,
+        rig: &mut impl Rig,
+        lane: usize,
+        Session { sent, verdict }: Session,
+        progress: &Progress,
+    ) -> Result<(), Obstacle> {
+        self.cases += sent.len() as u64;
+        verdict.passes.into_iter().for_each(|pass| self.note(pass));
+        for sign in verdict.findings {
+            if self.wants(&sign.found) && self.findings.is_worth_pursuing(lane, &sign.found) {
+                progress.show(format!("{} cases; shrinking a finding", self.cases));
+                self.pursue(rig, lane, sign, &sent).await?;
+            }
         }
         Ok(())
     }

@@ -20,8 +20,8 @@ pub trait Rig {
     /// Starts the target, and gives the number of lanes.
     async fn prepare(&mut self, progress: &Progress) -> Result<usize, Obstacle>;
 
-    /// Sends cases as fast as it can, and then has them judged.
-    async fn session(&mut self, lane: usize, source: &mut Source, turn: &Turn) -> Result<Session, Obstacle>;
+    /// Sends cases as fast as it can, to one copy of the target or several, and then has them judged.
+    async fn sessions(&mut self, lane: usize, source: &mut Source, turn: &Turn) -> Result<Vec<Session>, Obstacle>;
 
     /// Plays `cases` from the start, as `--scenario` will.
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle>;
@@ -43,7 +43,7 @@ pub trait Rig {
 }
 
 pub struct Turn {
-    /// How many sessions this lane has had.
+    /// How many turns this lane has had.
     pub round: usize,
     pub most_cases: usize,
     pub stop: CancellationToken,

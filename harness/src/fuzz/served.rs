@@ -41,18 +41,23 @@ impl Served {
         }
     }
 
-    /// A way to a fresh server.
-    pub async fn restart(&mut self) -> Result<Dialer, Obstacle> {
+    /// Of a server behind a URL. On stdio, each connection starts its own.
+    pub async fn restart(&mut self) -> Result<(), Obstacle> {
         self.stop().await;
         self.started = self.target.start(START_LIMIT).await?;
         if !std::mem::replace(&mut self.is_authorized, true) {
             self.target.authorize(START_LIMIT).await?;
         }
-        Ok(Dialer::new(self.target.address(), Recorder::new(), START_LIMIT))
+        Ok(())
+    }
+
+    pub fn dialer(&self) -> Dialer {
+        Dialer::new(self.target.address(), Recorder::new(), START_LIMIT)
     }
 
     pub async fn survey(&mut self, policy: &CallPolicy) -> Result<(Dialer, Survey), Obstacle> {
-        let dialer = self.restart().await?;
+        self.restart().await?;
+        let dialer = self.dialer();
         let obstacle = match survey(&dialer, policy).await {
             Ok(survey) if self.tools.is_empty() || survey.tools.iter().any(|tool| self.is_named(tool)) => {
                 return Ok((dialer, survey));

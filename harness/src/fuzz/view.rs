@@ -24,11 +24,13 @@ use crate::runner::survey::{Survey, ViewCall};
 use crate::runner::views::{Settings, Theatre, ViewSide, calls_to_show};
 use crate::runner::{Player, ServerContext, ServerSide};
 
-/// The cases of each mount in turn. A short one tells a story that a real host could; a long one is quick.
-const LENGTHS: [usize; 4] = [2, 256, 3, 2048];
+/// Every other mount tells a story of at most this many cases, which a real host could.
 const STORY: usize = 4;
+/// The rest take many, which is quick: ever more, up to what one mount may answer.
+const FEWEST_CASES: usize = 256;
+const MOST_CASES: usize = 4096;
 /// How many cases go out before the view has to have taken them.
-const BURST: usize = 32;
+const BURST: usize = 64;
 /// A browser keeps some of the memory of each frame that it has shown.
 const MOUNTS_PER_BROWSER: usize = 100;
 
@@ -181,12 +183,16 @@ impl Rig for ViewRig {
         Ok(self.lanes.len())
     }
 
-    async fn session(&mut self, lane: usize, source: &mut Source, turn: &Turn) -> Result<Session, Obstacle> {
-        let length = LENGTHS[turn.round % LENGTHS.len()];
+    async fn sessions(&mut self, lane: usize, source: &mut Source, turn: &Turn) -> Result<Vec<Session>, Obstacle> {
+        let length = match turn.round % 4 {
+            0 => 2,
+            2 => 3,
+            _ => MOST_CASES.min(FEWEST_CASES * turn.round.saturating_pow(2).min(MOST_CASES)),
+        };
         let mut sent = source.batch(length, |u, number| view::case(u, &self.lanes[lane].1, number));
         if length <= STORY {
             sent = view::with_input_first(&sent);
-            sent.extend((length == LENGTHS[0]).then_some(Step::Teardown));
+            sent.extend((length == 2).then_some(Step::Teardown));
         }
         sent.truncate(turn.most_cases);
         let (count, verdict, transcript) = self.play(lane, &sent, BURST, &turn.stop).await?;
@@ -194,7 +200,7 @@ impl Rig for ViewRig {
             source.learn(std::iter::repeat(reaction(&transcript)));
         }
         sent.truncate(count);
-        Ok(Session { sent, verdict })
+        Ok(vec![Session { sent, verdict }])
     }
 
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle> {
