@@ -119,5 +119,7 @@
 - {trips: fail stateless.no-prior-request, over: stdio, server: {skip: [own-capabilities]}}
 - {trips: fail tools.list-stable, over: stdio, server: {skip: [same-tools]}}
 - {trips: fail cache.fields, when: {era: stateless}, remove: [read/ttlMs]}
+- {trips: fail cache.fields, when: {era: stateless}, set: {read/ttlMs: -1}}
+- {trips: fail cache.fields, when: {era: stateless}, set: {read/ttlMs: 1.5}}
 - {trips: fail cache.scope-consistent, server: {pageSize: 1}, when: {params/cursor: "1"}, set: {result/cacheScope: public}}
 - {trips: warn tools.list-order, over: stdio, server: {skip: [order]}}
