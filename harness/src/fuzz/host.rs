@@ -138,7 +138,9 @@ impl Rig for HostRig {
             }
         };
         sent.truncate(turn.most_cases);
+        self.suite.is_hasty = true;
         let count = self.play(&sent).await?;
+        self.suite.is_hasty = false;
         sent.truncate(count);
         Ok(vec![Session { sent, verdict: self.judge().await }])
     }

@@ -45,6 +45,8 @@ pub struct Suite {
     broken: HashSet<&'static str>,
     scene: Scene,
     puppet: puppet::Puppet,
+    /// A host may refuse an altered view, and when hunting it is not worth waiting long to be sure.
+    pub is_hasty: bool,
 }
 
 /// The fixture in play.
@@ -128,6 +130,7 @@ impl Suite {
             broken,
             scene,
             puppet,
+            is_hasty: false,
         })
     }
 

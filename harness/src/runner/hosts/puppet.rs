@@ -19,6 +19,7 @@ use crate::runner::player::{Memory, Stop};
 
 /// A host may ignore either.
 const BARRIERS: [&str; 2] = ["ping", UNKNOWN_METHOD];
+const MOST_MOUNTS: usize = 5;
 
 #[derive(Default)]
 pub struct Puppet {
@@ -30,6 +31,7 @@ pub struct Puppet {
     silent: HashSet<&'static str>,
     /// Those of which this mount has had a case go unanswered, which need not be shown twice.
     lossy: HashSet<&'static str>,
+    /// The host is started again before the next mount.
     is_broken: bool,
 }
 
@@ -53,8 +55,9 @@ impl Suite {
         self.scene = Scene::new(Fixture::Puppet);
         self.puppet.lossy.clear();
         let edits = Some(json!(mount)).filter(|edits| *edits != json!({}));
-        // A refusal is no finding, so it is not waited out for long.
-        let limit = self.usual.filter(|_| edits.is_some()).map_or(self.appearance_limit(), |usual| usual * 2);
+        let is_altered = edits.is_some();
+        let limit =
+            self.usual.filter(|_| is_altered && self.is_hasty).map_or(self.appearance_limit(), |usual| usual * 2);
         self.record(Seen::Puppet(Puppetry::Mounting(edits)));
         let (resource, result) = (mount.resource.clone(), mount.result.clone());
         self.fixtures.alter(Alteration {
@@ -68,7 +71,7 @@ impl Suite {
         self.puppet.instance = None;
         let mut is_ready = false;
         // A host may mount a view more than once, and the last mount counts.
-        while !is_ready {
+        for _ in 0..MOST_MOUNTS {
             let mut newest = None;
             self.attend(limit, |seen| {
                 match found(seen) {
@@ -86,9 +89,10 @@ impl Suite {
             self.order(json!({"post": mount.first, "connect": true}));
         }
         if is_ready {
-            drop(self.post(&[]).await)
+            self.post(&[]).await;
         } else {
-            self.puppet.instance = None
+            self.puppet.instance = None;
+            self.puppet.is_broken = !is_altered;
         }
         Ok(())
     }
@@ -220,7 +224,7 @@ impl Suite {
             let known = self.scene.seen.len();
             self.wait(limit, |scene| scene.seen[known..].iter().any(is_barrier)).await;
         }
-        self.puppet.is_broken = breakdown.is_some();
+        self.puppet.is_broken |= breakdown.is_some();
         self.note(Seen::Puppet(breakdown.map_or(Puppetry::Settled, |what| Puppetry::BrokeDown(what.to_owned()))));
     }
 
