@@ -21,7 +21,7 @@ const BURST: usize = 256;
 /// The cases of a session that takes them one by one.
 const SLOW_CASES: usize = 4;
 const ACTS: usize = 16;
-const SESSIONS_PER_START: usize = 50;
+const SESSIONS_PER_START: usize = 16;
 
 pub struct HostRig {
     suite: Suite,
