@@ -3,6 +3,7 @@
 mod connection;
 mod endpoint;
 mod http;
+mod launch;
 mod link;
 mod oauth;
 mod sse;
@@ -10,8 +11,8 @@ mod stdio;
 
 pub use connection::{Connection, Outgoing, Reply};
 pub use endpoint::Endpoint;
+pub use launch::{Launch, StderrTail};
 pub use oauth::{Grant, OAuthSettings};
-pub use stdio::{Launch, StderrTail};
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;

@@ -1,85 +1,18 @@
 //! The stdio transport: a process of our own, with one message a line.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::process::Stdio;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStdout, Command};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use wire::framing::Lines;
 use wire::transcript::{ConnectionFact, Flaw, Obstacle, label};
 
+use super::launch::{DRAIN, Launch, StderrTail};
 use super::link::{Failure, Link, because};
 use super::{GRACE, Outgoing, Reply, lock};
-use crate::process::ProcessTree;
-
-const STDERR_KEPT: usize = 4096;
-/// How long a pipe is read after its process has gone, as a grandchild may hold it open.
-const DRAIN: Duration = Duration::from_millis(250);
-
-/// How to start a server.
-#[derive(Clone, Debug, Default)]
-pub struct Launch {
-    pub command: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub directory: Option<PathBuf>,
-}
-
-impl Launch {
-    pub fn spawn(&self) -> Result<ProcessTree, Obstacle> {
-        let (program, arguments) = self.command.split_first().ok_or_else(|| Obstacle::new("the command is empty"))?;
-        let mut command = Command::new(program);
-        command.args(arguments).envs(&self.env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        if let Some(directory) = &self.directory {
-            command.current_dir(directory);
-        }
-        ProcessTree::spawn(command).map_err(|error| {
-            Obstacle::new(format!("cannot start `{program}`: {error}")).help(match program.contains(' ') {
-                true => "give the program and each argument as separate words, without quotes around them all",
-                false => "check the name, and that it is executable and on PATH",
-            })
-        })
-    }
-}
-
-/// The last words of a process. Reading them also keeps its pipes from filling.
-#[derive(Clone, Default)]
-pub struct StderrTail(Arc<Mutex<Vec<u8>>>);
-
-impl StderrTail {
-    pub fn follow(&self, pipe: Option<impl AsyncRead + Send + Unpin + 'static>) -> JoinHandle<()> {
-        let tail = self.clone();
-        tokio::spawn(async move {
-            let (Some(mut pipe), mut chunk) = (pipe, vec![0; 16 << 10]) else { return };
-            while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
-                let mut kept = lock(&tail.0);
-                kept.extend_from_slice(&chunk[..length]);
-                let excess = kept.len().saturating_sub(STDERR_KEPT);
-                kept.drain(..excess);
-            }
-        })
-    }
-
-    pub fn text(&self) -> String {
-        let kept = lock(&self.0);
-        let text = String::from_utf8_lossy(&kept);
-        // A line that was cut says little, unless it is the only one.
-        let cut_line = text.split_once('\n').filter(|(_, rest)| kept.len() == STDERR_KEPT && !rest.is_empty());
-        cut_line.map_or(&*text, |(_, rest)| rest).trim_end().to_owned()
-    }
-
-    /// The text, once the pipe that `following` reads has closed.
-    pub async fn last_words(&self, following: JoinHandle<()>) -> String {
-        let _ = timeout(DRAIN, following).await;
-        self.text()
-    }
-}
 
 /// A line for the server, or `None` to close its stdin.
 type Input = mpsc::UnboundedSender<Option<String>>;

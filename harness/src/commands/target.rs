@@ -17,8 +17,6 @@ use crate::client::{Address, Endpoint, Grant, Launch, OAuthSettings, StderrTail}
 use crate::process::ProcessTree;
 use crate::secrets::{self, Secrets};
 
-const POLL: Duration = Duration::from_millis(20);
-
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct TargetArgs {
     /// The server's MCP endpoint
@@ -216,26 +214,6 @@ impl Target {
             let message = format!("something already listens at {}, so it would be tested instead", endpoint.shown());
             return Err(Obstacle::new(message).help("stop it, or leave out the command"));
         }
-        let mut tree = self.launch.spawn()?;
-        let (stdin, stdout, stderr) = tree.take_pipes();
-        let output = StderrTail::default();
-        let (stdout, following) = (output.follow(stdout), output.follow(stderr));
-        // Some development servers stop when their stdin closes.
-        tokio::spawn(async move { (stdout.await, stdin) });
-        let listening = async {
-            while !accepts().await {
-                tokio::time::sleep(POLL).await;
-            }
-        };
-        // A command that succeeds may have left the server running in the background.
-        let failed = async { tree.exited().await.ok().filter(|status| !status.success()) };
-        let message = tokio::select! {
-            () = listening => return Ok(Some(tree)),
-            Some(status) = failed => format!("the command ended ({status}) before it listened at {}", endpoint.shown()),
-            () = tokio::time::sleep(timeout) => {
-                format!("nothing listened at {} within {}", endpoint.shown(), humantime::format_duration(timeout))
-            }
-        };
-        Err(Obstacle::new(message).detail(output.last_words(following).await))
+        self.launch.serve(&StderrTail::default(), &endpoint.shown(), accepts, timeout).await.map(Some)
     }
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
 use wire::transcript::Obstacle;
 
-use super::page::{POLL, Page};
+use super::page::Page;
 use crate::browser::BrowserArgs;
 use crate::client::{GRACE, Launch, StderrTail};
 use crate::process::ProcessTree;
@@ -83,28 +83,14 @@ impl Driven {
             return Ok(None);
         }
         let filled = |text: &String| fill(text, |name| self.values.get(name).cloned());
-        let mut process = Launch {
+        let launch = Launch {
             command: self.adapter.start.iter().map(filled).collect(),
             env: self.adapter.env.iter().map(|(name, value)| (name.clone(), filled(value))).collect(),
             directory: None,
-        }
-        .spawn()?;
-        let (stdin, stdout, stderr) = process.take_pipes();
-        let (stdout, following) = (self.output.follow(stdout), self.output.follow(stderr));
-        // Some development servers stop when their stdin closes.
-        tokio::spawn(async move { (stdout.await, stdin) });
-        let listening = async {
-            while self.adapter.uses("port") && TcpStream::connect(("localhost", port)).await.is_err() {
-                tokio::time::sleep(POLL).await;
-            }
         };
-        let failed = async { process.exited().await.ok().filter(|status| !status.success()) };
-        let message = tokio::select! {
-            () = listening => return Ok(Some(process)),
-            Some(status) = failed => format!("the host ended ({status}) before it listened on {{port}}"),
-            () = tokio::time::sleep(self.timeout) => "the host did not listen on {port} within --timeout".to_owned(),
-        };
-        Err(Obstacle::new(message).detail(self.output.last_words(following).await).help("check the adapter's `start`"))
+        let accepts = async || !self.adapter.uses("port") || TcpStream::connect(("localhost", port)).await.is_ok();
+        let process = launch.serve(&self.output, "{port}", accepts, self.timeout).await;
+        process.map(Some).map_err(|obstacle| obstacle.help("check the adapter's `start`"))
     }
 
     pub async fn stop(&mut self) {

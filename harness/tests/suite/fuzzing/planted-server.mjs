@@ -1,6 +1,7 @@
 // The scripted server with one bug that only unusual input shows: `node planted.mjs BUG`. Any other name plants none.
 
 import { appendFileSync } from "node:fs";
+import { lines } from "../scripted/lines.mjs";
 import { Server, defaults } from "../scripted/protocol.mjs";
 
 const properties = { city: { type: "string" }, days: { type: "integer", minimum: 0, maximum: 14 }, tags: { type: "array", items: { type: "string" } } };
@@ -30,16 +31,6 @@ const bugs = {
     if (cancelled && message?.method === "resources/read") throw new TypeError("the reader is gone");
   },
 };
-
-// Not readline, which also ends a line at U+2028.
-async function* lines() {
-  let rest = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) {
-    const pieces = (rest + chunk).split("\n");
-    rest = pieces.pop();
-    yield* pieces;
-  }
-}
 
 for await (const line of lines()) {
   if (process.env.RECEIVED) appendFileSync(process.env.RECEIVED, `${line}\n`);

@@ -119,8 +119,8 @@ fn run(line: &str, folder: &Path) -> Result<(), String> {
     if !waits || line.ends_with("serve server --stdio") {
         let output = shell(&line, folder, port).stdin(Stdio::null()).output().unwrap();
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        // Other people's gateways and hosts have faults, and our own test server has none.
-        let may_fail = line.contains("fastmcp") || line.contains("my-gateway");
+        // Other people's gateways have faults, and our own test server is not made to stand fuzzing.
+        let may_fail = ["fastmcp", "my-gateway", "fuzz server"].iter().any(|name| line.contains(name));
         return (output.status.success() || (may_fail && output.status.code() == Some(1)))
             .then_some(())
             .ok_or(format!("{line}\n{said}"));

@@ -5,10 +5,10 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { act } from "./acts.mjs";
 import { apply, payloads } from "./faults.mjs";
+import { lines } from "./lines.mjs";
 import { Server, defaults } from "./protocol.mjs";
 
 const config = { ...defaults, ...JSON.parse(readFileSync(process.argv[2], "utf8")) };
@@ -84,7 +84,7 @@ async function serveHttp(request, response) {
 if (process.argv.includes("--stdio")) {
   if (config.banner) console.log(config.banner);
   if (config.stderr) console.error(config.stderr);
-  for await (const line of createInterface({ input: process.stdin })) {
+  for await (const line of lines()) {
     const reply = answer(line, "stdio", process.stdout);
     if (!reply.hang) process.stdout.write(payloads(reply).map((payload) => payload + (reply.ending ?? "\n")).join(""));
   }

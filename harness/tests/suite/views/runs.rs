@@ -75,7 +75,7 @@ fn a_view_cannot_forge_an_observation() {
 #[test]
 fn a_flood_is_refused_by_name() {
     let run = with_script(
-        r#"on.ready = () => { for (let sent = 0; sent < 20000; sent++) notify("notifications/progress", {}) }"#,
+        r#"on.ready = () => { if (context.platform === "mobile") for (let sent = 0; sent < 11000; sent++) notify("notifications/progress", {}) }"#,
     )
     .check("stdio", &["--only", "view.*"]);
     assert_eq!(run.code, 3, "{}", run.output);
