@@ -81,10 +81,10 @@ def scripted(tools: int, views: int, megabytes: float) -> list[Path]:
     """Node's arguments for a server with this many read-only tools, and views of this size."""
     path = SCRATCH / f"{tools}-{views}-{megabytes}.json"
     # A child's peak memory starts from its parent's, so the large documents are made in another process.
-    if os.fork() == 0:
+    if (child := os.fork()) == 0:
         path.write_text(json.dumps(_config(tools, views, megabytes)))
         os._exit(0)
-    os.wait()
+    os.waitpid(child, 0)
     return [SUITE / "scripted/server.mjs", path]
 
 
