@@ -21,7 +21,7 @@ use crate::runner::policy::CallPolicy;
 use crate::runner::survey::{EraSurvey, walk};
 use crate::runner::{ServerContext, ServerSide};
 
-const IN_FLIGHT: usize = 64;
+const IN_FLIGHT: usize = 32;
 const BATCH: usize = 256;
 /// A session is judged when it ends. The first are short, so that a shallow fault is found at once,
 /// and the longest still fits in little memory.
@@ -37,27 +37,19 @@ pub struct ServerRig {
     transport: Transport,
     /// What the server offers in each era that it speaks.
     lanes: Vec<Surface>,
-    /// Processes that started while the last ones were judged, and have been told nothing.
-    spares: Vec<Way>,
 }
 
 impl ServerRig {
     pub fn new(served: Served) -> Self {
-        Self { served, transport: Transport::Stdio, lanes: Vec::new(), spares: Vec::new() }
-    }
-
-    async fn open(&self) -> Result<Way, Obstacle> {
-        let dialer = self.served.dialer();
-        let connection = dialer.open(self.transport).await?;
-        Ok((dialer, connection))
+        Self { served, transport: Transport::Stdio, lanes: Vec::new() }
     }
 
     /// Fresh servers, greeted and listed as the checks expect.
     async fn connect(&mut self, lane: usize, copies: usize) -> Result<Vec<Way>, Obstacle> {
         self.served.restart().await?;
-        let spares: Vec<_> = (0..copies).map(|_| self.spares.pop()).collect();
-        let greet = async |spare: Option<Way>| {
-            let (dialer, connection) = if let Some(way) = spare { way } else { self.open().await? };
+        let greet = async |_| {
+            let dialer = self.served.dialer();
+            let connection = dialer.open(self.transport).await?;
             match self.lanes[lane].era {
                 Era::Handshake => connection.initialize(&Connect::default()).await?,
                 era @ Era::Stateless => {
@@ -70,7 +62,7 @@ impl ServerRig {
             Ok::<_, Obstacle>((dialer, connection))
         };
         let help = "give the command that starts it after `--`, so that it can be restarted";
-        let ways = try_join_all(spares.into_iter().map(greet)).await;
+        let ways = try_join_all((0..copies).map(greet)).await;
         ways.map_err(|lost| if self.transport == Transport::Stdio { lost } else { lost.help(help) })
     }
 
@@ -99,13 +91,11 @@ impl ServerRig {
         Ok(replies)
     }
 
-    async fn finish(&self, way: &Way) {
-        let _ = self.send(way, &[barrier()], 1).await;
-        way.0.close().await;
-    }
-
-    fn judge((dialer, _): Way) -> Verdict {
+    async fn judge(&self, way: Way) -> Verdict {
+        let _ = self.send(&way, &[barrier()], 1).await;
+        let (dialer, _) = way;
         let unread = dialer.recorder.first_obstacle();
+        dialer.close().await;
         let transcript = dialer.recorder.finish(Header::default());
         let is_case = |fact: &Fact| matches!(fact, Fact::Connection(ConnectionFact::Sent { cause, .. }) if [label::FUZZ, label::GARBAGE].contains(&&*cause.probe));
         let starts: Vec<_> =
@@ -170,19 +160,17 @@ impl Rig for ServerRig {
                 break;
             }
         }
-        join_all(ways.iter().map(|way| self.finish(way))).await;
-        while self.transport == Transport::Stdio && self.spares.len() < copies {
-            self.spares.push(self.open().await?);
-        }
-        Ok(ways.into_iter().zip(sent).map(|(way, sent)| Session { sent, verdict: Self::judge(way) }).collect())
+        Ok(join_all(
+            ways.into_iter().zip(sent).map(async |(way, sent)| Session { sent, verdict: self.judge(way).await }),
+        )
+        .await)
     }
 
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle> {
         let way = self.connect(lane, 1).await?.remove(0);
         // A loss is in the record, which is what is judged.
         let _ = self.send(&way, cases, 1).await;
-        self.finish(&way).await;
-        Ok(Self::judge(way))
+        Ok(self.judge(way).await)
     }
 
     fn scenario(&self, lane: usize, cases: &[Step]) -> (Option<Value>, Vec<Step>) {
@@ -190,7 +178,6 @@ impl Rig for ServerRig {
     }
 
     async fn stop(&mut self) {
-        join_all(self.spares.drain(..).map(async |(dialer, _)| dialer.close().await)).await;
         self.served.stop().await;
     }
 }
