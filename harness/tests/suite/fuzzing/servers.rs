@@ -49,7 +49,7 @@ impl Planted for Bug {
     fn check(&self, flags: &[&str]) -> Run {
         let target = planted(self.0.0);
         Run::of(
-            &[&["server", "--no-browser", "--timeout", "2s"], flags, &target.each_ref().map(String::as_str)].concat(),
+            &[&["server", "--no-browser", "--timeout", "5s"], flags, &target.each_ref().map(String::as_str)].concat(),
         )
     }
 }
