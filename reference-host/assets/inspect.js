@@ -5,6 +5,8 @@ import { everyElement, externalLinks, look } from "./look.js";
 const TICK_MS = 25;
 /** How many ticks a barrier gives to work that the view has in hand. */
 const PATIENCE = 20;
+/** A browser may slow a frame down to one paint a second. */
+const UNPAINTED_MS = 2000;
 
 /** @type {(ms: number) => Promise<void>} */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -24,8 +26,17 @@ const drain = () =>
     postToSelf(mark, "*");
   });
 
-/** The timer is for a frame that the browser has stopped painting. */
-const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), pause(1000)]);
+/**
+ * Waits until this frame has been laid out. An animation frame does not prove that, as Chromium runs those of a whole process
+ * whenever any of its frames is drawn. The timer is for a frame that the browser has stopped painting.
+ */
+async function nextFrame() {
+  const { promise, resolve } = Promise.withResolvers();
+  const observer = new ResizeObserver(resolve);
+  observer.observe(document.documentElement);
+  await Promise.race([promise, pause(UNPAINTED_MS)]);
+  observer.disconnect();
+}
 
 /**
  * @param {Window & typeof globalThis} view

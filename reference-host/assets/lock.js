@@ -1,8 +1,8 @@
 // A view shares the sandbox's origin, and so could replace the built-ins with which the sandbox describes it.
 
 const GLOBALS = [
-  "Array Boolean CSS Date Event Function JSON Map Math MessageEvent Node Number Object Promise Proxy Reflect RegExp Set",
-  "String URL WeakMap WeakSet getComputedStyle requestAnimationFrame setTimeout",
+  "Array Boolean CSS Date Event Function JSON Map Math MessageEvent Node Number Object Promise Proxy Reflect RegExp ResizeObserver",
+  "Set String URL WeakMap WeakSet getComputedStyle setTimeout",
 ];
 
 /** @type {(owner: object, name: string | symbol) => void} */
