@@ -11,7 +11,7 @@ pub fn check(file: &[u8]) {
     let wide: Vec<_> = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     assert_eq!(manifest::decode(&wide), text);
 
-    let (parsed, lines) = (Manifest::parse(&text), 1..=text.split('\n').count() as u64);
+    let (parsed, lines) = (Manifest::parse(&text), 1..=text.split(['\n', '\r']).count() as u64);
     if let Some(saved) = crate::with_crlf(&text) {
         assert_eq!(Manifest::parse(&saved).ok().as_ref(), parsed.as_ref().ok());
     }

@@ -1,4 +1,18 @@
-//! Shortening a target's text for a message.
+//! Wording messages, and finding the line of a file that one is about.
+
+/// What a word processor or a web page puts in place of `"` and `'`.
+pub const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
+
+/// The lines of `text` as an editor numbers them, each with its LF, CRLF or CR.
+pub fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = text.bytes().position(|byte| matches!(byte, b'\r' | b'\n'));
+        let end = end.map_or(text.len(), |at| at + if text[at..].starts_with("\r\n") { 2 } else { 1 });
+        let line;
+        (line, text) = text.split_at(end);
+        (!line.is_empty()).then_some(line)
+    })
+}
 
 /// At most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> String {

@@ -7,6 +7,7 @@ mod tests;
 use serde::de::DeserializeOwned;
 use serde_saphyr::Error;
 use serde_saphyr::budget::BudgetBreach;
+use wire::text::{clip, lines};
 
 /// The size of a file that a person writes.
 pub const MOST_TEXT: usize = 32 << 20;
@@ -31,9 +32,10 @@ impl InputError {
     }
 }
 
-pub fn line_of(text: &str, line: u64) -> String {
-    let found = text.trim_start_matches('\u{feff}').lines().nth(line.saturating_sub(1) as usize);
-    wire::text::clip(found.unwrap_or_default(), 200)
+/// One line of `text`, counted from 1, as a message quotes it.
+pub(crate) fn line_of(text: &str, line: u64) -> String {
+    let found = lines(text.trim_start_matches('\u{feff}')).nth(line.saturating_sub(1) as usize);
+    clip(found.unwrap_or_default().trim_end_matches(['\r', '\n']), 200)
 }
 
 /// Each document of a YAML file that a person wrote.

@@ -2,10 +2,10 @@
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 use serde_saphyr::{Error, RenderOptions, SnippetMode, UserMessageFormatter};
+use wire::text::CURLY_QUOTES;
 
 use super::{line_of, nearest};
 
-const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
 const COMMENT: &str = "YAML reads the rest of the line from # as a comment; quote the value";
 
 /// The first slip that leaves valid YAML with another meaning, and its line.

@@ -53,6 +53,24 @@ fn a_refusal_names_the_cause() {
 }
 
 #[test]
+fn a_line_may_end_in_any_way() {
+    for end in ["\n", "\r\n", "\r"] {
+        for (wrong, words) in [
+            ("  - clik: a", "did you mean `click`?"),
+            ("  - click: #go", "as a comment"),
+            ("  - click: “a”", "curly quotes"),
+            ("  - click: *a", "as an alias"),
+            ("  - click: a: b", "not allowed"),
+            ("  - expect: {path: a}", "not a JSONPath"),
+        ] {
+            let text = ["# é", "steps:", "", "  - teardown", wrong, "  - teardown", ""].join(end);
+            let fault = scenario::load("a.yaml", &text).unwrap_err();
+            assert!((fault.line, &*fault.source_line) == (5, wrong) && fault.message.contains(words), "{fault:?}");
+        }
+    }
+}
+
+#[test]
 fn each_limit_is_named() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert!(read(&nested(64)).is_ok());

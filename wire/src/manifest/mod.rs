@@ -211,6 +211,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_line_may_end_in_any_way() {
+        for end in ["\n", "\r\n", "\r"] {
+            for fault in [r#""id": 7"#, r#""id": “a”"#] {
+                assert_eq!(Manifest::parse(&["{", "", fault, "}"].join(end)).unwrap_err().line, 3, "{end:?}");
+            }
+        }
+    }
+
+    #[test]
     fn only_the_prefix_is_lowercased() {
         assert_eq!(sanitised_name("Grocery.", "get.Stores"), "grocery_get_Stores");
         assert_eq!(sanitised_name("", "é😀"), "_u00e9_ud83d_ude00");

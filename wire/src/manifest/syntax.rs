@@ -5,9 +5,9 @@ use jsonc_parser::tokens::{Token, TokenAndRange};
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions};
 
 use super::Rejection;
+use crate::text::CURLY_QUOTES;
 
 const MAX_DEPTH: usize = 64;
-const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
 const OPTIONS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -21,16 +21,22 @@ const OPTIONS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Where each line ends.
+/// Where each line after the first begins.
 pub struct Lines(Vec<usize>);
 
 impl Lines {
     pub fn of(text: &str) -> Self {
-        Self(text.match_indices('\n').map(|(at, _)| at).collect())
+        let ended = crate::text::lines(text).filter(|line| line.ends_with(['\r', '\n']));
+        let mut start = 0;
+        let next_start = |line: &str| {
+            start += line.len();
+            start
+        };
+        Self(ended.map(next_start).collect())
     }
 
     pub fn at(&self, offset: usize) -> u64 {
-        self.0.partition_point(|end| *end < offset) as u64 + 1
+        self.0.partition_point(|start| *start <= offset) as u64 + 1
     }
 
     pub fn reject(&self, offset: usize, message: impl Into<String>) -> Rejection {
@@ -63,7 +69,7 @@ pub fn root<'a>(text: &'a str, lines: &Lines) -> Result<Object<'a>, Rejection> {
 /// A curly quote that stands where a straight one belongs: at the error, or closing a string on the way to it.
 fn curly_quote(text: &str, lines: &Lines, error: usize) -> Option<Rejection> {
     let mut start = 0;
-    for line in text.split_inclusive('\n').take(lines.at(error) as usize) {
+    for line in crate::text::lines(text).take(lines.at(error) as usize) {
         let unclosed = (line.matches('"').count() - line.matches("\\\"").count()) % 2 == 1;
         let at_error = (start..start + line.len()).contains(&error) && text[error..].starts_with(CURLY_QUOTES);
         if at_error || (unclosed && line.contains(CURLY_QUOTES) && !line.trim_start().starts_with("//")) {

@@ -42,7 +42,12 @@ pub(crate) fn run(transcript: &Transcript) -> Option<Vec<CheckResult>> {
     for event in &transcript.events {
         match &event.fact {
             Fact::Manifest(ManifestFact::File { path, text }) => {
-                files.push(File { path, lines: text.lines().collect(), parsed: Manifest::parse(text), server: None });
+                files.push(File {
+                    path,
+                    lines: wire::text::lines(text).collect(),
+                    parsed: Manifest::parse(text),
+                    server: None,
+                });
             }
             Fact::Manifest(ManifestFact::Server { path, capabilities, tools, ui_readable }) => {
                 servers.insert(path.as_str(), Live { capabilities, tools, ui_readable: *ui_readable });
