@@ -1,26 +1,49 @@
 //! The usual slips in YAML that is typed or pasted, in words that name the cause.
 
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 use serde_saphyr::{Error, RenderOptions, SnippetMode, UserMessageFormatter};
-use wire::text::CURLY_QUOTES;
+use wire::text::{CURLY_QUOTES, lines};
 
 use super::{line_of, nearest};
 
 const COMMENT: &str = "YAML reads the rest of the line from # as a comment; quote the value";
+const ESCAPED_PATH: &str =
+    r"in double quotes, YAML reads \n as a new line, \t as a tab and so on; put a Windows path in single quotes";
+
+/// In double-quoted source, a Windows path whose backslashes all happen to be escapes. `"Q:\nwhy"` is honest, so `\n`
+/// counts only after a usual drive, or before a file's name.
+pub(super) static WINDOWS_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    let forms =
+        [r#""[CDEc]:\\n[a-z]"#, r#"["\s=]([A-Za-z]:|\.\.?)(\\n[\w.-]+)*\\([abefrtv0LNP_]\w|n[a-z][\w-]*\.[a-z]{2})"#];
+    Regex::new(&forms.join("|")).expect("it is valid")
+});
 
 /// The first slip that leaves valid YAML with another meaning, and its line.
 pub(super) fn silent(text: &str) -> Option<(u64, &'static str)> {
     let mut events = Parser::new_from_str(text).map_while(Result::ok);
-    events.find_map(|(event, span)| {
-        let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = event else { return None };
-        let line = span.start.line() as u64;
-        if value.starts_with(CURLY_QUOTES) {
-            return Some((line, "YAML does not read curly quotes as quotes; use straight ones"));
+    events.find_map(|(event, span)| match event {
+        Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } => {
+            Some((span.start.line() as u64, in_plain(&value, text, span)?))
         }
-        let rest = text.get(span.end.byte_offset()?..)?.trim_start_matches([':', ' ']);
-        let hides_a_value = rest.strip_prefix('#').is_some_and(|comment| comment.starts_with(char::is_alphanumeric));
-        (span.is_empty() && hides_a_value).then_some((line, COMMENT))
+        Event::Scalar { style: ScalarStyle::DoubleQuoted { .. }, .. } => {
+            let source = text.get(span.start.byte_offset()?..span.end.byte_offset()?)?;
+            let later_lines = lines(&source[..WINDOWS_PATH.find(source)?.end()]).count() - 1;
+            Some(((span.start.line() + later_lines) as u64, ESCAPED_PATH))
+        }
+        _ => None,
     })
+}
+
+fn in_plain(value: &str, text: &str, span: Span) -> Option<&'static str> {
+    if value.starts_with(CURLY_QUOTES) {
+        return Some("YAML does not read curly quotes as quotes; use straight ones");
+    }
+    let rest = text.get(span.end.byte_offset()?..)?.trim_start_matches([':', ' ']);
+    let hides_a_value = rest.strip_prefix('#').is_some_and(|comment| comment.starts_with(char::is_alphanumeric));
+    (span.is_empty() && hides_a_value).then_some(COMMENT)
 }
 
 pub(super) fn describe(error: &Error, text: &str, line: u64) -> String {

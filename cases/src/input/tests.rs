@@ -71,6 +71,32 @@ fn a_line_may_end_in_any_way() {
 }
 
 #[test]
+fn a_windows_path_in_double_quotes_is_refused() {
+    for path in [r"C:\new\tools", r"C:\new folder", r"x:\bin", r"Z:\node.exe", r"node ..\build\app.js", r"--dir=.\tmp"]
+    {
+        assert_refused(read(&format!("\u{feff}a: é\r\nb: [\"{path}\"]\r\n")), 2, "Windows path in single quotes");
+        assert_eq!(read(&format!("'{path}'")).unwrap(), path);
+        assert_eq!(read(&json!(path).to_string()).unwrap(), path);
+    }
+    assert_refused(read("a: \"node\n  C:\\temp\"\n"), 2, "Windows path");
+}
+
+#[test]
+fn an_honest_escape_is_read() {
+    for text in
+        ["milk\n", "one\ntwo\tthree", "Q:\nwhy?\nA:\nbecause", "Name:\tAda", "C:\r\nNext", "so...\nthen", "a:\n\tb"]
+    {
+        assert_eq!(read(&json!(text).to_string()).unwrap(), text);
+    }
+}
+
+#[test]
+fn what_we_write_is_never_taken_for_a_slip() {
+    let value = json!({"C:\new": ["C:\new\tools", "a ..\tmp x:\tab", "Z:\node.exe"]});
+    assert_eq!(read(&to_yaml(&value)).unwrap(), value);
+}
+
+#[test]
 fn each_limit_is_named() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert!(read(&nested(64)).is_ok());
