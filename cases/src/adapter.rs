@@ -55,13 +55,7 @@ pub struct Typing {
     pub text: String,
 }
 
-#[derive(Clone, Debug)]
-pub struct StepAt {
-    pub step: Step,
-    pub line: u64,
-    pub source: String,
-}
-
+pub type StepAt = input::Located<Step>;
 type Steps = Vec<Spanned<Step>>;
 
 #[derive(Default, Deserialize)]
@@ -152,16 +146,11 @@ impl Adapter {
             Ok(()) => Ok(word.value),
             Err(message) => Err(InputError::at(path, text, word.referenced.line(), message)),
         };
-        let locate = |step: Spanned<Step>| {
-            let line = step.referenced.line();
-            step.value.check().map_err(|message| InputError::at(path, text, line, message))?;
-            Ok(StepAt { step: step.value, line, source: input::line_of(text, line) })
-        };
         let mut actions = BTreeMap::new();
         let names = ["setup", "open", "close", "cancel", "theme", "reload", "approve", "prompt"];
         for (name, steps) in names.into_iter().zip([setup, open, close, cancel, theme, reload, approve, prompt]) {
             if !steps.is_empty() {
-                actions.insert(name, steps.into_iter().map(locate).collect::<Result<_, InputError>>()?);
+                actions.insert(name, input::locate(path, text, steps, Step::check)?);
             }
         }
         Ok(Self {

@@ -36,6 +36,13 @@ impl Evidence {
         Self { source: source.into(), span: 0..text.len(), text, label: None, file: None }
     }
 
+    /// A line of a user's file, which offends from the end of its indentation or list marker on.
+    pub fn line(path: &str, line: u64, text: &str) -> Self {
+        let whole = Self::text(format!("{path}:{line}"), text);
+        let indent = whole.text.len() - whole.text.trim_start_matches(|c: char| c.is_whitespace() || c == '-').len();
+        Self { span: indent..whole.text.len(), file: Some(FileLine { path: path.to_owned(), line }), ..whole }
+    }
+
     /// The member of `root` at a JSON Pointer, after its path. For a missing member, the nearest
     /// value that should hold it is shown in outline, so that nothing else of a result is quoted.
     pub fn json(source: impl Into<String>, root: &Value, pointer: &str) -> Self {

@@ -3,7 +3,7 @@
 use wire::Transcript;
 use wire::transcript::{RunFact, ScenarioStop};
 
-use crate::evidence::{Evidence, FileLine};
+use crate::evidence::Evidence;
 use crate::report::CheckResult;
 use crate::verdict::{self, Finding, Verdicts};
 
@@ -28,9 +28,6 @@ pub(crate) fn run(transcript: &Transcript, id: &str) -> Vec<CheckResult> {
 
 fn judge(file: &str, stop: Option<&ScenarioStop>, verdicts: &mut Verdicts) {
     let Some(stop) = stop else { return verdicts.pass() };
-    let mut evidence = Evidence::text(format!("{file}:{}", stop.line), &stop.source);
-    evidence.span.start = evidence.text.len() - evidence.text.trim_start_matches([' ', '-']).len();
-    evidence.file = Some(FileLine { path: file.to_owned(), line: stop.line });
-    let finding = Finding::new(&stop.message).evidence(evidence);
+    let finding = Finding::new(&stop.message).evidence(Evidence::line(file, stop.line, &stop.source));
     if stop.unmet { verdicts.violated(finding) } else { verdicts.not_exercised(finding.help(&stop.message)) }
 }

@@ -5,8 +5,8 @@ mod slips;
 mod tests;
 
 use serde::de::DeserializeOwned;
-use serde_saphyr::Error;
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, Spanned};
 use wire::text::{clip, lines};
 
 /// The size of a file that a person writes.
@@ -32,10 +32,42 @@ impl InputError {
     }
 }
 
-/// One line of `text`, counted from 1, as a message quotes it.
-pub(crate) fn line_of(text: &str, line: u64) -> String {
-    let found = lines(text.trim_start_matches('\u{feff}')).nth(line.saturating_sub(1) as usize);
-    clip(found.unwrap_or_default().trim_end_matches(['\r', '\n']), 200)
+/// A step, and where its file has it.
+#[derive(Clone, Debug)]
+pub struct Located<S> {
+    pub step: S,
+    pub line: u64,
+    /// That line of the file.
+    pub source: String,
+}
+
+/// Gives each step its line, or refuses the first that fails `check`.
+pub(crate) fn locate<S>(
+    path: &str,
+    text: &str,
+    steps: Vec<Spanned<S>>,
+    check: fn(&S) -> Result<(), String>,
+) -> Result<Vec<Located<S>>, InputError> {
+    let lines: Vec<_> = lines(text).collect();
+    let locate = |Spanned { value: step, referenced, .. }| {
+        let line = referenced.line();
+        check(&step).map_err(|message| InputError::at(path, text, line, message))?;
+        Ok(Located { step, line, source: line_among(&lines, line) })
+    };
+    steps.into_iter().map(locate).collect()
+}
+
+/// One line, counted from 1, as a message quotes it.
+pub(crate) fn line_among(lines: &[&str], line: u64) -> String {
+    quoted(lines.get(line.saturating_sub(1) as usize).copied())
+}
+
+fn line_of(text: &str, line: u64) -> String {
+    quoted(lines(text).nth(line.saturating_sub(1) as usize))
+}
+
+fn quoted(line: Option<&str>) -> String {
+    clip(line.unwrap_or_default().trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']), 200)
 }
 
 /// Each document of a YAML file that a person wrote.

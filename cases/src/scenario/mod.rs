@@ -29,13 +29,7 @@ pub struct Scenario {
     pub steps: Vec<StepAt>,
 }
 
-#[derive(Clone, Debug)]
-pub struct StepAt {
-    pub step: Step,
-    pub line: u64,
-    /// That line of the file.
-    pub source: String,
-}
+pub type StepAt = input::Located<Step>;
 
 /// A scenario for mcp-apps-test: steps that are played in order until one is not met.
 #[derive(Deserialize, JsonSchema)]
@@ -130,18 +124,13 @@ pub fn load(path: &str, text: &str) -> Result<Vec<Scenario>, InputError> {
     if documents.is_empty() || documents.iter().any(|document| document.steps.is_empty()) {
         return Err(InputError::at(path, text, 1, "a scenario needs `steps`, with at least one step"));
     }
-    let locate = |step: Spanned<Step>| {
-        let line = step.referenced.line();
-        step.value.validate().map_err(|message| InputError::at(path, text, line, message))?;
-        Ok(StepAt { step: step.value, line, source: input::line_of(text, line) })
-    };
     let several = documents.len() > 1;
     let scenario = |(number, document): (usize, Document)| {
         Ok(Scenario {
             name: document.name.unwrap_or_else(|| if several { format!("{path} #{number}") } else { path.to_owned() }),
             file: path.to_owned(),
             scope: document.scope,
-            steps: document.steps.into_iter().map(locate).collect::<Result<_, _>>()?,
+            steps: input::locate(path, text, document.steps, Step::validate)?,
         })
     };
     (1..).zip(documents).map(scenario).collect()

@@ -10,8 +10,8 @@ use wire::Transcript;
 use wire::manifest::{Manifest, Rejection};
 use wire::transcript::{Fact, ManifestFact};
 
-use crate::evidence::{Evidence, FileLine};
-use crate::input::line_of;
+use crate::evidence::Evidence;
+use crate::input::line_among;
 use crate::report::CheckResult;
 use crate::verdict::{Finding, Verdicts, collect};
 
@@ -78,10 +78,7 @@ pub(crate) fn run(transcript: &Transcript) -> Option<Vec<CheckResult>> {
 
 impl<'a> File<'a> {
     fn at_line(&self, line: u64, message: impl Into<String>) -> Finding {
-        let source = line_of(self.lines.get(line as usize - 1).unwrap_or(&""), 1);
-        let mut evidence = Evidence::text(format!("{}:{line}", self.path), &source);
-        evidence.span.start = evidence.text.len() - evidence.text.trim_start().len();
-        evidence.file = Some(FileLine { path: self.path.to_owned(), line });
+        let evidence = Evidence::line(self.path, line, &line_among(&self.lines, line));
         Finding::new(format!("line {line}: {}", message.into())).about(self.path).evidence(evidence)
     }
 
