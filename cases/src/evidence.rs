@@ -1,5 +1,6 @@
 //! The bytes that a finding is about, cut down to what a person needs to see.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -68,11 +69,11 @@ impl Evidence {
 
 /// `/result/contents/0` as `result.contents[0]`.
 fn path(pointer: &str) -> String {
-    let step = |token: &str| match token.parse::<usize>() {
+    let step = |token: Cow<str>| match token.parse::<usize>() {
         Ok(index) => format!("[{index}]"),
-        Err(_) => format!(".{}", clip(&token.replace("~1", "/").replace("~0", "~"), SHOWN_CHARACTERS)),
+        Err(_) => format!(".{}", clip(&token, SHOWN_CHARACTERS)),
     };
-    pointer.split('/').skip(1).map(step).collect::<String>().trim_start_matches('.').to_owned()
+    wire::json::tokens(pointer).map(step).collect::<String>().trim_start_matches('.').to_owned()
 }
 
 fn outline(value: &Value) -> String {

@@ -66,7 +66,7 @@ fn change(document: &mut Value, rng: &mut Rng) {
 
 fn collect_pointers(value: &Value, pointer: String, pointers: &mut Vec<String>) {
     for (key, member) in value.as_object().into_iter().flatten() {
-        collect_pointers(member, format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), pointers);
+        collect_pointers(member, wire::json::member(&pointer, key), pointers);
     }
     for (index, item) in value.as_array().into_iter().flatten().enumerate() {
         collect_pointers(item, format!("{pointer}/{index}"), pointers);

@@ -4,6 +4,7 @@ pub mod apps;
 pub mod bridge;
 pub mod csp;
 pub mod framing;
+pub mod json;
 pub mod legacy;
 pub mod limits;
 pub mod manifest;

@@ -37,6 +37,17 @@ pub fn unbatch(payload: Value) -> Vec<Value> {
     }
 }
 
+/// Whether a request may have this id.
+pub fn is_request_id(id: &Value) -> bool {
+    id.is_string() || crate::json::is_integer(id)
+}
+
+/// A member of a message that JSON-RPC does not have.
+pub fn extra_member(message: &Value) -> Option<&String> {
+    const MEMBERS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
+    message.as_object()?.keys().find(|key| !MEMBERS.contains(&key.as_str()))
+}
+
 /// A key under which `1`, `1.0` and `"1"` meet, so that a response whose id changed type still finds its request.
 pub fn id_key(id: &Value) -> Option<String> {
     id.as_str().map(str::to_owned).or_else(|| id.as_f64().map(|number| number.to_string()))

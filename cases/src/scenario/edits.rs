@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub(crate) use wire::json::member;
+use wire::json::tokens;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -36,7 +38,7 @@ impl Edits {
         for (pointer, value) in &self.set {
             let place = tokens(pointer).try_fold(&mut *root, |parent, token| match parent {
                 Value::Array(items) => items.get_mut(token.parse::<usize>().ok()?),
-                Value::Object(_) | Value::Null => Some(&mut parent[token]),
+                Value::Object(_) | Value::Null => Some(&mut parent[&*token]),
                 _ => None,
             });
             place.into_iter().for_each(|place| *place = value.clone());
@@ -44,19 +46,10 @@ impl Edits {
         for pointer in &self.remove {
             let parent = pointer.rsplit_once('/').and_then(|(parent, _)| root.pointer_mut(parent));
             if let Some((members, last)) = parent.and_then(Value::as_object_mut).zip(tokens(pointer).last()) {
-                members.shift_remove(&last);
+                members.shift_remove(&*last);
             }
         }
     }
-}
-
-fn tokens(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~"))
-}
-
-/// The pointer to a member of what `parent` points at.
-pub fn member(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 #[cfg(test)]

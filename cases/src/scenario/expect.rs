@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use serde_json_path::JsonPath;
+use wire::json::same;
 use wire::text::clip;
+
+use super::path::{parse_path, select};
 
 /// Without `text`, `message` or `call`, the condition is about the last reply.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -45,31 +44,6 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 /// A condition that was left empty would hold for anything.
 fn null_is_a_slip<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     String::deserialize(deserializer).map(Some)
-}
-
-/// The parser takes twice as long for each level.
-const DEEPEST_PATH: usize = 8;
-
-fn nesting(path: &str) -> usize {
-    static TEXTS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"'(\\.|[^'\\])*'|"(\\.|[^"\\])*""#).expect("it is valid"));
-    let step = |depth: &mut usize, character| {
-        *depth = (*depth + usize::from("[(".contains(character))).saturating_sub("])".contains(character).into());
-        Some(*depth)
-    };
-    TEXTS.replace_all(path, "").chars().scan(0, step).max().unwrap_or(0)
-}
-
-pub(crate) fn parse_path(path: &str) -> Result<JsonPath, String> {
-    if nesting(path) > DEEPEST_PATH {
-        return Err(format!("a JSONPath may be nested {DEEPEST_PATH} deep"));
-    }
-    JsonPath::parse(path).map_err(|error| format!("`{path}` is not a JSONPath such as $.result.content: {error}"))
-}
-
-/// What `path` selects in `message`.
-pub fn select<'a>(path: &str, message: &'a Value) -> Result<Vec<&'a Value>, String> {
-    Ok(parse_path(path)?.query(message).all())
 }
 
 impl Expect {
@@ -138,17 +112,5 @@ impl Expect {
             _ => return Ok(()),
         };
         Err(format!("{path} is {}, expected {}", clip(&first.to_string(), 160), clip(&expected, 160)))
-    }
-}
-
-/// JSON equality, under which 2 and 2.0 are one number.
-pub(crate) fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
-        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same(x, y)),
-        (Value::Object(x), Value::Object(y)) => {
-            x.len() == y.len() && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| same(x, y)))
-        }
-        _ => a == b,
     }
 }

@@ -1,15 +1,17 @@
 //! Scenarios: flat lists of steps that drive a target. Built-in ones and users' share this loader.
 
-pub mod edits;
+pub(crate) mod edits;
 mod expect;
 pub mod host;
+mod path;
 pub mod server;
 mod variables;
 pub mod view;
 
 pub use edits::Edits;
-pub use expect::{Expect, select};
-pub(crate) use expect::{parse_path, same};
+pub use expect::Expect;
+pub(crate) use path::parse_path;
+pub use path::select;
 pub use variables::Variables;
 
 use std::collections::BTreeMap;
@@ -93,7 +95,7 @@ impl Step {
     fn validate(&self) -> Result<(), String> {
         match self {
             Self::Expect(expect) => expect.validate(),
-            Self::Capture(paths) => paths.values().try_for_each(|path| expect::parse_path(path).map(drop)),
+            Self::Capture(paths) => paths.values().try_for_each(|path| parse_path(path).map(drop)),
             Self::Alter(alter) => alter.with.validate(),
             Self::Mount(mount) => mount.resource.validate().and(mount.result.validate()),
             _ => Ok(()),

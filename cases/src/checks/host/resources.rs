@@ -122,12 +122,12 @@ pub const CHECKS: &[Row] = &[
 
 /// Each request that carries the client's capabilities, with a pointer to where the extension belongs.
 fn greetings<'a>(run: &Run<'a>) -> impl Iterator<Item = (Message<'a>, String)> {
-    let at = |capabilities: &str| format!("/params/{capabilities}/extensions/{}", EXTENSION.replace('/', "~1"));
-    let in_meta = format!("_meta/{}", wire::mcp::META_CAPABILITIES.replace('/', "~1"));
+    let at = |capabilities: &str| wire::json::member(&format!("{capabilities}/extensions"), EXTENSION);
+    let in_meta = wire::json::member("/params/_meta", wire::mcp::META_CAPABILITIES);
     let stateless =
         run.asked("tools/call").filter(|call| call.request.params()["_meta"][wire::mcp::META_VERSION].is_string());
     let stateless = stateless.map(move |call| (call.request, at(&in_meta)));
-    stateless.chain(run.asked("initialize").map(move |asked| (asked.request, at("capabilities"))))
+    stateless.chain(run.asked("initialize").map(move |asked| (asked.request, at("/params/capabilities"))))
 }
 
 /// The plain view is the control: this one differs from it in one way.

@@ -12,7 +12,6 @@ use crate::verdict::Verdicts;
 
 /// Fixtures that between them draw every kind of message from a host.
 const TRAFFIC: Needs = Shown(&[Plain, Requests, Cancelled, Closed]);
-const MEMBERS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
 pub const CHECKS: &[Row] = &[
     ("host.rpc.envelope", TRAFFIC, |run, _, v| {
@@ -42,15 +41,13 @@ pub const CHECKS: &[Row] = &[
                 Value::Array(batch) => batch.iter().any(is_of_bridge),
                 _ => false,
             };
-            let members = message.data.as_object().filter(|_| is_of_bridge(message.data));
-            match members.and_then(|members| members.keys().find(|key| !MEMBERS.contains(&key.as_str()))) {
+            let own = Some(message.data).filter(|data| is_of_bridge(data));
+            match own.and_then(wire::rpc::extra_member) {
                 _ if wrapped => v.violated(message.fault("", "a message was posted as text or in an array")),
-                Some(extra) => {
-                    v.violated(message.fault(&format!("/{extra}"), format!("a message has the extra member {extra}")))
-                }
-                None if members
-                    .is_some_and(|members| members.get("params").is_some_and(|params| !params.is_object())) =>
-                {
+                Some(extra) => v.violated(
+                    message.fault(&wire::json::member("", extra), format!("a message has the extra member {extra}")),
+                ),
+                None if own.and_then(|data| data.get("params")).is_some_and(|params| !params.is_object()) => {
                     v.violated(message.fault("/params", "params is not an object"));
                 }
                 None => v.pass(),

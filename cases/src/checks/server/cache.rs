@@ -1,9 +1,9 @@
 //! Core MCP from 2026-07-28: caching hints.
 
+use wire::json::is_integer;
 use wire::mcp::{self, LISTS};
 
 use super::lists::paginated;
-use super::rpc::is_integer;
 use super::stateless::results;
 use super::{Check, Server, each};
 use crate::verdict::Verdicts;

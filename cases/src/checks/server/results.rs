@@ -118,7 +118,7 @@ fn structured_object_for_views(server: &Server, verdicts: &mut Verdicts) {
 
 fn structured_as_text(server: &Server, verdicts: &mut Verdicts) {
     for (tool, result, structured) in structured(server, verdicts) {
-        let repeats = |text| wire::rpc::parse(text).is_ok_and(|parsed| crate::scenario::same(&parsed, &structured));
+        let repeats = |text| wire::rpc::parse(text).is_ok_and(|parsed| wire::json::same(&parsed, &structured));
         let finding =
             result.remark("no text block repeats structuredContent as JSON, for clients that read only content");
         match () {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use wire::json::{is_integer, same};
 use wire::mcp::Transport;
 use wire::rpc::{self, Kind};
 use wire::transcript::{End, Flaw, label};
@@ -181,7 +182,7 @@ fn echoes_id(server: &Server, verdicts: &mut Verdicts) {
         let dropped = matches!(exchange.fate(), Fate::Lost(_)) && !matches!(exchange.end, Some(End::Broken(_)));
         if !exchange.responses.is_empty() && exchange.accepted() {
             let words = "a response does not repeat its request's id";
-            verdicts.pass_unless((!crate::scenario::same(id, &echoed)).then(|| echoed.expected(words, id)));
+            verdicts.pass_unless((!same(id, &echoed)).then(|| echoed.expected(words, id)));
         } else if exchange.probe == "id" && (dropped || exchange.status == Some(400)) {
             verdicts.violated(exchange.got(&format!("a request with the id {id}"), "a response with that id"));
         }
@@ -202,10 +203,6 @@ fn error_shape(server: &Server, verdicts: &mut Verdicts) {
         let code = || error.at("code").unless(is_integer, "an integer");
         verdicts.pass_unless(error.unless_object().or_else(code).or_else(|| error.at("message").unless_string()));
     }
-}
-
-pub fn is_integer(value: &Value) -> bool {
-    value.as_f64().is_some_and(|number| number.fract() == 0.0)
 }
 
 fn no_reply_to_notification(server: &Server, verdicts: &mut Verdicts) {
@@ -248,7 +245,7 @@ fn request_id(server: &Server, verdicts: &mut Verdicts) {
         for (payload, request) in requests(session) {
             let id = &request["id"];
             let fault = match used.entry(payload.exchange.filter(|_| !has_id)).or_default().insert(id.to_string()) {
-                _ if !id.is_string() && !is_integer(id) => Some("a request's id is neither a string nor an integer"),
+                _ if !rpc::is_request_id(id) => Some("a request's id is neither a string nor an integer"),
                 fresh => (!fresh).then_some("the server used a request id twice in one session"),
             };
             verdicts.pass_unless(fault.map(|words| payload.finding(request, "/id", words)));

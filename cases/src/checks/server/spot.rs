@@ -46,17 +46,12 @@ impl<'a> Spot<'a> {
         self.value().as_str()
     }
 
-    fn step(&self, token: impl Display, value: Option<&'a Value>) -> Self {
-        Self {
-            exchange: self.exchange,
-            pointer: format!("{}/{token}", self.pointer),
-            value,
-            subject: self.subject.clone(),
-        }
+    fn step(&self, pointer: String, value: Option<&'a Value>) -> Self {
+        Self { exchange: self.exchange, pointer, value, subject: self.subject.clone() }
     }
 
     pub fn at(&self, key: &str) -> Self {
-        self.step(key.replace('~', "~0").replace('/', "~1"), self.value().get(key))
+        self.step(wire::json::member(&self.pointer, key), self.value().get(key))
     }
 
     /// The member, if it is there at all, even as null.
@@ -65,12 +60,12 @@ impl<'a> Spot<'a> {
     }
 
     pub fn item(&self, index: usize) -> Self {
-        self.step(index, self.value().get(index))
+        self.step(format!("{}/{index}", self.pointer), self.value().get(index))
     }
 
     /// The spot that a JSON Pointer leads to from here.
     pub fn within(&self, pointer: &str) -> Self {
-        Self { pointer: format!("{}{pointer}", self.pointer), value: self.value().pointer(pointer), ..self.clone() }
+        self.step(format!("{}{pointer}", self.pointer), self.value().pointer(pointer))
     }
 
     pub fn items(&self) -> impl Iterator<Item = Self> + use<'a> {

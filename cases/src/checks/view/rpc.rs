@@ -96,14 +96,11 @@ fn plain_object(view: &View, verdicts: &mut Verdicts) {
         return verdicts.blocked_by(id);
     }
     each_message(view, verdicts, |post, verdicts| {
-        let members = ["jsonrpc", "id", "method", "params", "result", "error"];
-        let extra = post.data.as_object().and_then(|data| data.keys().find(|key| !members.contains(&key.as_str())));
-        let fault = match (wrapped(post.data), extra, post.data.get("params")) {
+        let fault = match (wrapped(post.data), wire::rpc::extra_member(post.data), post.data.get("params")) {
             (Some(packing), ..) => Some((format!("the view posts a message as {packing}"), String::new())),
-            (_, Some(key), _) => Some((
-                format!("a message has the extra member {:?}", clip(key, 60)),
-                format!("/{}", key.replace('~', "~0").replace('/', "~1")),
-            )),
+            (_, Some(key), _) => {
+                Some((format!("a message has the extra member {:?}", clip(key, 60)), wire::json::member("", key)))
+            }
             (.., Some(params)) if !params.is_object() => {
                 Some(("a message's params are not an object".to_owned(), "/params".to_owned()))
             }
@@ -143,7 +140,7 @@ fn request_id(view: &View, verdicts: &mut Verdicts) {
             let finding = |message: &str| Finding::new(message).evidence(post.evidence("/id"));
             if !post.is_request() {
                 continue;
-            } else if !(id.is_string() || id.as_f64().is_some_and(|number| number.fract() == 0.0)) {
+            } else if !wire::rpc::is_request_id(id) {
                 verdicts.violated(finding("a request's id is neither a string nor an integer"));
             } else if let Some(earlier_initializes) = outstanding.insert(id.to_string(), initializes) {
                 let twice = mount.posts_of(bridge::INITIALIZE).count() > 1 || (earlier_initializes && initializes);
