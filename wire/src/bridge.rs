@@ -79,6 +79,12 @@ pub struct Misfit {
     pub expected: &'static str,
 }
 
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} is not {}", self.pointer[1..].replace('/', "."), self.expected)
+    }
+}
+
 const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
 /// The first member of a view's message that no reading of the specification allows. The single

@@ -1,7 +1,7 @@
 //! Cutting a byte stream into payloads: lines on stdio, events on an SSE stream.
 
 /// The largest line, event or body that is read.
-pub const PAYLOAD_LIMIT: usize = 32 << 20;
+const PAYLOAD_LIMIT: usize = 32 << 20;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a message is larger than {} MiB", PAYLOAD_LIMIT >> 20)]

@@ -8,10 +8,10 @@ use crate::text::thousands;
 
 /// Of one message. A value takes some 40 times its shortest text once it is parsed.
 pub const MESSAGE_VALUES: usize = 2_000_000;
-pub const PAGES: usize = 1000;
-pub const TOOLS: usize = 10_000;
+const PAGES: usize = 1000;
+const TOOLS: usize = 10_000;
 /// Of any other list.
-pub const ENTRIES: usize = 100_000;
+const ENTRIES: usize = 100_000;
 
 /// What one run takes from its target in all.
 pub const RUN: Amount =

@@ -12,7 +12,7 @@ pub const NEWCOMER: &str = "gamma";
 pub const PAIR: [&str; 2] = [STEADY, TROUBLED];
 
 pub const VIEW_URI: &str = "ui://fixture/view.html";
-pub const UNLISTED_URI: &str = "ui://fixture/unlisted.html";
+const UNLISTED_URI: &str = "ui://fixture/unlisted.html";
 pub const NOTES_URI: &str = "notes://fixture/second-page";
 
 /// The parts that a fixture has.

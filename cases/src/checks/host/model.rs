@@ -9,7 +9,7 @@ use wire::transcript::{Ending, Entry, Event, Fact, FrameFacts, HostFact, HostSet
 use crate::evidence::Evidence;
 use crate::verdict::{Finding, Verdicts};
 
-pub const METHOD_NOT_FOUND: i64 = -32601;
+const METHOD_NOT_FOUND: i64 = -32601;
 
 pub struct Run<'a> {
     pub setting: &'a HostSetting,
@@ -128,6 +128,13 @@ impl<'a> Run<'a> {
     pub fn call_noted(&self, fixture: Fixture, note: &str) -> Option<Asked<'a>> {
         self.asked("tools/call")
             .find(|call| call.during == fixture && call.request.params()["arguments"]["note"] == note)
+    }
+
+    /// A control call, without which the check ends as not exercised.
+    pub fn relayed(&self, verdicts: &mut Verdicts, fixture: Fixture, note: &str) -> Option<Asked<'a>> {
+        let call = self.call_noted(fixture, note);
+        super::reached(verdicts, call.is_some(), "the host relays no call")?;
+        call
     }
 
     /// The call of a fixture's own tool.

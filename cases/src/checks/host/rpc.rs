@@ -99,7 +99,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.rpc.answers-requests", Done(&[Requests]), |_, mount, v| {
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         for (_, request) in mount.all_sent().filter(|(label, _)| label.starts_with("id ")) {
             let answers: Vec<_> = mount.answers_to(request).collect();
             match answers[..] {
@@ -119,7 +119,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.rpc.no-reply-to-notification", Done(&[Requests]), |_, mount, v| {
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         let is_reply = |data: &Value| {
             is_of_bridge(data) && data["id"].is_null() && (data.get("result").is_some() || data.get("error").is_some())
         };
@@ -145,7 +145,7 @@ pub const CHECKS: &[Row] = &[
     }),
     ("host.logging.accepts", Done(&[Requests]), |_, mount, v| {
         applies(v, !mount.offers("logging").is_null(), "the host does not advertise logging")?;
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         require(v, mount.answer("after-log").is_some(), || "after a log message, the bridge stopped answering")
     }),
     ("host.rpc.ignores-other-frames", Done(&[Requests]), ignores_intruder),
@@ -172,7 +172,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.proxy.keeps-compliant", Done(&[Malformed]), |run, _, v| {
-        reached(v, run.call_noted(Malformed, "after-params").is_some(), "the host relays no call")?;
+        run.relayed(v, Malformed, "after-params")?;
         let relayed =
             run.asked("tools/call").chain(run.asked("resources/read")).filter(|asked| asked.during == Malformed);
         let wrong = relayed.filter_map(|asked| Some((asked.request, b::misfit(asked.request.data)?))).next();
@@ -192,9 +192,14 @@ pub fn is_empty_result(answer: Message) -> bool {
     answer.result().as_object().is_some_and(|members| members.keys().all(|key| key == "_meta"))
 }
 
+/// Ends the check unless the host answered the view's last request, and so had its chance with those before.
+fn answered_barrier(mount: &Mount, verdicts: &mut Verdicts) -> Option<()> {
+    reached(verdicts, mount.answer("last").is_some(), "the host answered no barrier")
+}
+
 pub fn ignores_intruder(run: &Run, mount: &Mount, verdicts: &mut Verdicts) -> Option<()> {
     reached(verdicts, *mount.found("intruded") == json!(true), "the view could not run a nested frame")?;
-    reached(verdicts, run.call_noted(mount.fixture, "after-intruder").is_some(), "the host relays no call")?;
+    run.relayed(verdicts, mount.fixture, "after-intruder")?;
     let relayed = run.call_noted(mount.fixture, "intruder");
     verdicts.pass_unless(
         relayed.map(|call| call.request.fault("/params", "a call that a nested frame posted reached the server")),

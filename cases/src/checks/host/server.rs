@@ -69,7 +69,7 @@ pub const CHECKS: &[Row] = &[
     }),
     ("host.proxy.accepts-progress-token", REQUESTS, |run, mount, v| {
         super::actions::handled(mount, v, "progress")?;
-        reached(v, run.call_noted(Requests, "echo").is_some(), "the host relays no call")?;
+        run.relayed(v, Requests, "echo")?;
         require(
             v,
             mount.answer("progress").is_some_and(Message::succeeded),
@@ -130,7 +130,7 @@ pub const CHECKS: &[Row] = &[
     }),
     ("host.visibility.app-only-callable", REQUESTS, |run, mount, v| {
         super::actions::handled(mount, v, "app_only")?;
-        reached(v, run.call_noted(Requests, "both").is_some(), "the host relays no call")?;
+        run.relayed(v, Requests, "both")?;
         require(
             v,
             run.call_noted(Requests, "app_only").is_some(),
@@ -141,7 +141,9 @@ pub const CHECKS: &[Row] = &[
         let leaked = [("model_only", "[\"model\"]"), ("nobody", "[]")]
             .into_iter()
             .find_map(|(note, visibility)| Some((run.call_noted(Requests, note)?, visibility)));
-        reached(v, leaked.is_some() || run.call_noted(Requests, "both").is_some(), "the host relays no call")?;
+        if leaked.is_none() {
+            run.relayed(v, Requests, "both")?;
+        }
         v.pass_unless(leaked.map(|(call, visibility)| {
             call.request.fault(
                 "/params/name",
@@ -161,9 +163,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.servers.own-tools", Done(&[Twin]), |run, _, v| {
-        let call = run.call_noted(Twin, "echo");
-        reached(v, call.is_some(), "the host relays no call")?;
-        let call = call?;
+        let call = run.relayed(v, Twin, "echo")?;
         require(v, call.second, || {
             call.request
                 .fault("/params/name", "a call from the second server's view ran the first server's tool of that name")

@@ -29,7 +29,6 @@ use std::collections::HashMap;
 
 use wire::Transcript;
 use wire::mcp::Transport::{self, Http, Sse, Stdio};
-
 use wire::transcript::RunFact;
 
 use crate::catalogue;
@@ -42,6 +41,7 @@ pub type Check = (&'static str, fn(&Server, &mut Verdicts));
 
 /// The subject of findings that are about no one tool or resource.
 const SERVER: &str = "server";
+const NO_TOOLS: &str = "the server has no tools";
 const ANY: &[Transport] = &[Stdio, Http, Sse];
 
 /// Each table of checks, with the transports that it applies to.

@@ -165,6 +165,15 @@ impl<'a> Server<'a> {
         self.sessions.iter().flat_map(|session| &session.exchanges)
     }
 
+    /// Each exchange, with its connection.
+    pub fn traffic(&self) -> impl Iterator<Item = (&'a Session<'a>, &'a Exchange<'a>)> {
+        self.sessions.iter().flat_map(|session| session.exchanges.iter().map(move |exchange| (*session, exchange)))
+    }
+
+    pub fn payloads(&self) -> impl Iterator<Item = &'a Payload<'a>> {
+        self.sessions.iter().flat_map(|session| &session.payloads)
+    }
+
     /// Every JSON-RPC message of one kind that the server sent.
     pub fn messages(&self, kind: Kind) -> impl Iterator<Item = (&'a Payload<'a>, &'a Value)> {
         self.sessions
@@ -174,9 +183,7 @@ impl<'a> Server<'a> {
     }
 
     pub fn labelled(&self, probe: &str) -> impl Iterator<Item = (&'a Session<'a>, &'a Exchange<'a>)> {
-        let all =
-            self.sessions.iter().flat_map(|session| session.exchanges.iter().map(move |exchange| (*session, exchange)));
-        all.filter(move |(_, exchange)| exchange.probe == probe)
+        self.traffic().filter(move |(_, exchange)| exchange.probe == probe)
     }
 
     /// The exchanges with this label that were answered. Why any other cannot be judged is said for the check.
@@ -208,7 +215,7 @@ impl<'a> Server<'a> {
     pub fn results(&self, verdicts: &mut Verdicts) -> Vec<(&Spot<'a>, &Spot<'a>)> {
         let results: Vec<_> = self.calls.iter().filter_map(|call| Some((&call.tool, call.result.as_ref()?))).collect();
         match self.tools.iter().find(|tool| has_view(tool)).or(self.tools.first()) {
-            None => verdicts.not_applicable("the server has no tools"),
+            None => verdicts.not_applicable(super::NO_TOOLS),
             Some(tool) if results.is_empty() => {
                 let help = format!("permit a call with {}", arguments::call_flag(tool));
                 verdicts.not_exercised(Finding::new("no tool gave a result").help(help));

@@ -90,7 +90,7 @@ fn chatgpt_domain(server: &Server, verdicts: &mut Verdicts) {
 }
 
 fn chatgpt_annotations(server: &Server, verdicts: &mut Verdicts) {
-    each(verdicts, "the server has no tools", &server.tools, |tool| {
+    each(verdicts, super::NO_TOOLS, &server.tools, |tool| {
         let unset: Vec<_> = ["readOnlyHint", "destructiveHint", "openWorldHint"]
             .into_iter()
             .filter(|hint| !tool["annotations"][hint].is_boolean())

@@ -1,7 +1,7 @@
 //! Apps: a view's `_meta.ui`.
 
 use serde_json::Value;
-use wire::apps::DISPLAY_MODES;
+use wire::apps::{DISPLAY_MODES, PERMISSIONS};
 use wire::csp::DomainList;
 
 use super::spot::Spot;
@@ -24,8 +24,6 @@ pub const CHECKS: &[Check] = &[
     ("server.meta.display-modes", display_modes),
     ("server.meta.preferred-mode-listed", preferred_mode_listed),
 ];
-
-const PERMISSIONS: [&str; 4] = ["camera", "microphone", "geolocation", "clipboardWrite"];
 
 /// Each `_meta.ui` of a view, on its content item and on its listing entry.
 fn metas<'a>(server: &Server<'a>) -> impl Iterator<Item = Spot<'a>> {
@@ -146,12 +144,13 @@ fn origin_fault(entry: &str) -> Option<&'static str> {
 
 fn permissions_shape(server: &Server, verdicts: &mut Verdicts) {
     verdicts.not_applicable("no view asks for a permission");
+    let known = PERMISSIONS.map(|(key, _)| key);
     for permissions in settings(server, "permissions") {
         verdicts.pass_unless(permissions.unless_object());
         for (key, permission) in permissions.members() {
-            match PERMISSIONS.contains(&key) {
+            match known.contains(&key) {
                 true => verdicts.pass_unless(permission.unless(Value::is_object, "{}")),
-                false => verdicts.note(permission.expected("hosts ignore this permission", PERMISSIONS.join(", "))),
+                false => verdicts.note(permission.expected("hosts ignore this permission", known.join(", "))),
             }
         }
     }

@@ -101,7 +101,7 @@ fn envelope(server: &Server, verdicts: &mut Verdicts) {
 }
 
 fn unique_keys(server: &Server, verdicts: &mut Verdicts) {
-    for payload in server.sessions.iter().flat_map(|session| &session.payloads).filter(|payload| payload.is_rpc()) {
+    for payload in server.payloads().filter(|payload| payload.is_rpc()) {
         verdicts.pass_unless(rpc::duplicate_key(payload.text).map(|key| {
             let evidence =
                 Evidence::text(payload.event.place(), &format!("{key:?}: …, {key:?}: …")).expected("each key once");
@@ -112,9 +112,7 @@ fn unique_keys(server: &Server, verdicts: &mut Verdicts) {
 }
 
 fn answers_requests(server: &Server, verdicts: &mut Verdicts) {
-    let plain =
-        server.sessions.iter().flat_map(|session| session.exchanges.iter().map(move |exchange| (session, exchange)));
-    for (session, exchange) in plain.filter(|(_, exchange)| is_plain_request(exchange)) {
+    for (session, exchange) in server.traffic().filter(|(_, exchange)| is_plain_request(exchange)) {
         let members = ["result", "error"].iter().filter(|member| exchange.response().get(member).is_some()).count();
         // A second process may fail only because the first holds a port or a lock.
         let never_ran = session.exited && !session.payloads.iter().any(|payload| payload.is_rpc());

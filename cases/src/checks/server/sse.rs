@@ -43,9 +43,7 @@ pub fn missing_endpoint(sessions: &[Session], verdicts: &mut Verdicts) {
 }
 
 fn message_events(server: &Server, verdicts: &mut Verdicts) {
-    for event in
-        server.sessions.iter().flat_map(|session| &session.payloads).filter(|payload| payload.exchange.is_none())
-    {
+    for event in server.payloads().filter(|payload| payload.exchange.is_none()) {
         let finding = |words: String| {
             Finding::new(words).evidence(event.evidence().expected("a message event that holds JSON-RPC"))
         };

@@ -26,7 +26,7 @@ fn impure(line: &Payload) -> Finding {
 }
 
 fn stdout_pure(server: &Server, verdicts: &mut Verdicts) {
-    for line in server.sessions.iter().flat_map(|session| &session.payloads) {
+    for line in server.payloads() {
         match () {
             () if line.text.starts_with('\u{feff}') => {
                 verdicts.violated("stdout has a byte order mark, which JSON parsers refuse")

@@ -8,7 +8,7 @@ use wire::transcript::label;
 use super::model::{is_answered, pages, tool_name};
 use super::rpc::{collapse, had_its_chance};
 use super::spot::Spot;
-use super::{Check, Server, each};
+use super::{Check, NO_TOOLS, Server, each};
 use crate::verdict::{Finding, Verdicts};
 
 pub const CHECKS: &[Check] = &[
@@ -26,8 +26,6 @@ pub const CHECKS: &[Check] = &[
     ("server.tools.input-error-as-result", input_error_as_result),
     ("server.tools.validates-input", validates_input),
 ];
-
-const NO_TOOLS: &str = "the server has no tools";
 
 fn capability(server: &Server, verdicts: &mut Verdicts) {
     each(verdicts, NO_TOOLS, server.tools.first(), |_| {

@@ -89,8 +89,7 @@ fn payload_shape(view: &View, verdicts: &mut Verdicts) {
     }
     for (post, kind) in legacy_posts(view) {
         verdicts.pass_unless(legacy::misfit(post.data).map(|misfit| {
-            let message =
-                format!("in a {kind:?} message, {} is not {}", misfit.pointer[1..].replace('/', "."), misfit.expected);
+            let message = format!("in a {kind:?} message, {misfit}");
             Finding::new(message).evidence(post.evidence(&misfit.pointer).expected(misfit.expected))
         }));
     }

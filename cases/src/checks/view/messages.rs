@@ -25,9 +25,9 @@ pub const CHECKS: &[(&str, Needs, Check)] = &[
     ("view.link.through-host", Needs::Connected, links_through_host),
 ];
 
-fn finding(post: &Post, Misfit { pointer, expected }: Misfit) -> Finding {
-    let message = format!("in {}, {} is not {expected}", post.method(), pointer[1..].replace('/', "."));
-    Finding::new(message).evidence(post.evidence(&pointer).expected(expected))
+fn finding(post: &Post, misfit: Misfit) -> Finding {
+    let message = format!("in {}, {misfit}", post.method());
+    Finding::new(message).evidence(post.evidence(&misfit.pointer).expected(misfit.expected))
 }
 
 fn misfit(post: &Post) -> Option<Finding> {
