@@ -4,7 +4,7 @@ use wire::csp::DomainList;
 use wire::transcript::PageEvent;
 
 use super::appearance::{NOT_BLANK, NOT_STUCK};
-use super::causes::{Blocked, RELATIVE_FIX, is_on};
+use super::blocked::{Blocked, RELATIVE_FIX, is_on};
 use super::model::{Mount, View};
 use super::works::{LOADS_CODE, NO_UNCAUGHT_ERROR};
 use super::{Check, Needs};

@@ -1,6 +1,7 @@
 //! Checks of what a view did in the browser.
 
 mod appearance;
+mod blocked;
 mod causes;
 mod context;
 mod display;

@@ -203,6 +203,11 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// Text without the sandbox's origin, which differs from run to run.
+    pub fn shown_url(self, text: &str) -> String {
+        text.replace(&format!("{}/", self.about.origin), "/").replace(&self.about.origin, "SANDBOX")
+    }
+
     /// Names the event for a finding's evidence.
     pub fn source(self, what: &str) -> String {
         format!("{what} in {} ({})", self.about.scenario, self.event.place())

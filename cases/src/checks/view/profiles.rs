@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wire::csp::DomainList;
 use wire::transcript::PageEvent;
 
-use super::causes::Blocked;
+use super::blocked::{Blocked, is_on};
 use super::model::{Item, View};
 use super::{Check, Needs, display};
 use crate::evidence::Evidence;
@@ -37,7 +37,7 @@ fn admitted<'v, 'a>(view: &'v View<'a>) -> impl Iterator<Item = (Item<'a>, &'a s
     view.mounts.iter().flat_map(|mount| {
         mount.on_valid_input().filter_map(move |item| match item.page()? {
             PageEvent::Loaded { by, url } | PageEvent::LoadFailed { by, url } => {
-                let is_foreign = url.starts_with(['h', 'w']) && !super::causes::is_on(url, &mount.about.origin);
+                let is_foreign = url.starts_with(['h', 'w']) && !is_on(url, &mount.about.origin);
                 let blocked =
                     mount.blocked().any(|blocked| blocked.url.starts_with(url.as_str())) || mount.was_blocked(url);
                 (is_foreign && !blocked).then_some((item, by.as_str(), url.as_str()))

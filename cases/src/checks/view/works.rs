@@ -4,7 +4,8 @@ use wire::text::clip;
 use wire::transcript::{PageEvent, ScriptError, ViewFact};
 use wire::{bridge, legacy};
 
-use super::causes::{self, Blocked, RELATIVE_FIX, is_on, threw};
+use super::blocked::{Blocked, RELATIVE_FIX, is_on};
+use super::causes::{self, threw};
 use super::model::{Item, Mount, Post, View};
 use super::{Check, Needs};
 use crate::evidence::Evidence;
