@@ -158,7 +158,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.permissions.allow-attribute", Shown(&[Policy]), |run, _, v| {
-        let frames = &run.frames(Policy, v)?[1..];
+        let frames = run.frames(Policy, v)?.get(1..)?;
         let granted = PERMISSIONS
             .iter()
             .map(|(_, feature)| *feature)
