@@ -1,5 +1,6 @@
 //! The bytes that a finding is about, cut down to what a person needs to see.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,13 @@ impl Evidence {
         Self { source: source.into(), span: 0..text.len(), text, label: None, file: None }
     }
 
+    /// A line of a user's file, which offends from the end of its indentation or list marker on.
+    pub fn line(path: &str, line: u64, text: &str) -> Self {
+        let whole = Self::text(format!("{path}:{line}"), text);
+        let indent = whole.text.len() - whole.text.trim_start_matches(|c: char| c.is_whitespace() || c == '-').len();
+        Self { span: indent..whole.text.len(), file: Some(FileLine { path: path.to_owned(), line }), ..whole }
+    }
+
     /// The member of `root` at a JSON Pointer, after its path. For a missing member, the nearest
     /// value that should hold it is shown in outline, so that nothing else of a result is quoted.
     pub fn json(source: impl Into<String>, root: &Value, pointer: &str) -> Self {
@@ -61,11 +69,11 @@ impl Evidence {
 
 /// `/result/contents/0` as `result.contents[0]`.
 fn path(pointer: &str) -> String {
-    let step = |token: &str| match token.parse::<usize>() {
+    let step = |token: Cow<str>| match token.parse::<usize>() {
         Ok(index) => format!("[{index}]"),
-        Err(_) => format!(".{}", clip(&token.replace("~1", "/").replace("~0", "~"), SHOWN_CHARACTERS)),
+        Err(_) => format!(".{}", clip(&token, SHOWN_CHARACTERS)),
     };
-    pointer.split('/').skip(1).map(step).collect::<String>().trim_start_matches('.').to_owned()
+    wire::json::tokens(pointer).map(step).collect::<String>().trim_start_matches('.').to_owned()
 }
 
 fn outline(value: &Value) -> String {

@@ -5,8 +5,9 @@ mod slips;
 mod tests;
 
 use serde::de::DeserializeOwned;
-use serde_saphyr::Error;
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, Spanned};
+use wire::text::{clip, lines};
 
 /// The size of a file that a person writes.
 pub const MOST_TEXT: usize = 32 << 20;
@@ -31,9 +32,42 @@ impl InputError {
     }
 }
 
-pub fn line_of(text: &str, line: u64) -> String {
-    let found = text.trim_start_matches('\u{feff}').lines().nth(line.saturating_sub(1) as usize);
-    wire::text::clip(found.unwrap_or_default(), 200)
+/// A step, and where its file has it.
+#[derive(Clone, Debug)]
+pub struct Located<S> {
+    pub step: S,
+    pub line: u64,
+    /// That line of the file.
+    pub source: String,
+}
+
+/// Gives each step its line, or refuses the first that fails `check`.
+pub(crate) fn locate<S>(
+    path: &str,
+    text: &str,
+    steps: Vec<Spanned<S>>,
+    check: fn(&S) -> Result<(), String>,
+) -> Result<Vec<Located<S>>, InputError> {
+    let lines: Vec<_> = lines(text).collect();
+    let locate = |Spanned { value: step, referenced, .. }| {
+        let line = referenced.line();
+        check(&step).map_err(|message| InputError::at(path, text, line, message))?;
+        Ok(Located { step, line, source: line_among(&lines, line) })
+    };
+    steps.into_iter().map(locate).collect()
+}
+
+/// One line, counted from 1, as a message quotes it.
+pub(crate) fn line_among(lines: &[&str], line: u64) -> String {
+    quoted(lines.get(line.saturating_sub(1) as usize).copied())
+}
+
+fn line_of(text: &str, line: u64) -> String {
+    quoted(lines(text).nth(line.saturating_sub(1) as usize))
+}
+
+fn quoted(line: Option<&str>) -> String {
+    clip(line.unwrap_or_default().trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']), 200)
 }
 
 /// Each document of a YAML file that a person wrote.
@@ -104,9 +138,9 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn to_yaml(value: &serde_json::Value) -> String {
     let is_special =
         |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    value
-        .to_string()
-        .chars()
-        .map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() })
-        .collect()
+    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    let yaml: String = value.to_string().chars().map(escape).collect();
+    // A real tab after `C:` must not be refused as a slip when it is read back.
+    let disguise = |path: &regex::Captures| path[0].replace(':', r"\u003a").replace('.', r"\u002e");
+    slips::WINDOWS_PATH.replace_all(&yaml, disguise).into_owned()
 }

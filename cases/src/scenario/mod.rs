@@ -1,15 +1,17 @@
 //! Scenarios: flat lists of steps that drive a target. Built-in ones and users' share this loader.
 
-pub mod edits;
+pub(crate) mod edits;
 mod expect;
 pub mod host;
+mod path;
 pub mod server;
 mod variables;
 pub mod view;
 
 pub use edits::Edits;
-pub use expect::{Expect, select};
-pub(crate) use expect::{parse_path, same};
+pub use expect::Expect;
+pub(crate) use path::parse_path;
+pub use path::select;
 pub use variables::Variables;
 
 use std::collections::BTreeMap;
@@ -29,13 +31,7 @@ pub struct Scenario {
     pub steps: Vec<StepAt>,
 }
 
-#[derive(Clone, Debug)]
-pub struct StepAt {
-    pub step: Step,
-    pub line: u64,
-    /// That line of the file.
-    pub source: String,
-}
+pub type StepAt = input::Located<Step>;
 
 /// A scenario for mcp-apps-test: steps that are played in order until one is not met.
 #[derive(Deserialize, JsonSchema)]
@@ -99,7 +95,7 @@ impl Step {
     fn validate(&self) -> Result<(), String> {
         match self {
             Self::Expect(expect) => expect.validate(),
-            Self::Capture(paths) => paths.values().try_for_each(|path| expect::parse_path(path).map(drop)),
+            Self::Capture(paths) => paths.values().try_for_each(|path| parse_path(path).map(drop)),
             Self::Alter(alter) => alter.with.validate(),
             Self::Mount(mount) => mount.resource.validate().and(mount.result.validate()),
             _ => Ok(()),
@@ -130,18 +126,13 @@ pub fn load(path: &str, text: &str) -> Result<Vec<Scenario>, InputError> {
     if documents.is_empty() || documents.iter().any(|document| document.steps.is_empty()) {
         return Err(InputError::at(path, text, 1, "a scenario needs `steps`, with at least one step"));
     }
-    let locate = |step: Spanned<Step>| {
-        let line = step.referenced.line();
-        step.value.validate().map_err(|message| InputError::at(path, text, line, message))?;
-        Ok(StepAt { step: step.value, line, source: input::line_of(text, line) })
-    };
     let several = documents.len() > 1;
     let scenario = |(number, document): (usize, Document)| {
         Ok(Scenario {
             name: document.name.unwrap_or_else(|| if several { format!("{path} #{number}") } else { path.to_owned() }),
             file: path.to_owned(),
             scope: document.scope,
-            steps: document.steps.into_iter().map(locate).collect::<Result<_, _>>()?,
+            steps: input::locate(path, text, document.steps, Step::validate)?,
         })
     };
     (1..).zip(documents).map(scenario).collect()

@@ -12,7 +12,6 @@ use crate::verdict::Verdicts;
 
 /// Fixtures that between them draw every kind of message from a host.
 const TRAFFIC: Needs = Shown(&[Plain, Requests, Cancelled, Closed]);
-const MEMBERS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
 pub const CHECKS: &[Row] = &[
     ("host.rpc.envelope", TRAFFIC, |run, _, v| {
@@ -42,15 +41,13 @@ pub const CHECKS: &[Row] = &[
                 Value::Array(batch) => batch.iter().any(is_of_bridge),
                 _ => false,
             };
-            let members = message.data.as_object().filter(|_| is_of_bridge(message.data));
-            match members.and_then(|members| members.keys().find(|key| !MEMBERS.contains(&key.as_str()))) {
+            let own = Some(message.data).filter(|data| is_of_bridge(data));
+            match own.and_then(wire::rpc::extra_member) {
                 _ if wrapped => v.violated(message.fault("", "a message was posted as text or in an array")),
-                Some(extra) => {
-                    v.violated(message.fault(&format!("/{extra}"), format!("a message has the extra member {extra}")))
-                }
-                None if members
-                    .is_some_and(|members| members.get("params").is_some_and(|params| !params.is_object())) =>
-                {
+                Some(extra) => v.violated(
+                    message.fault(&wire::json::member("", extra), format!("a message has the extra member {extra}")),
+                ),
+                None if own.and_then(|data| data.get("params")).is_some_and(|params| !params.is_object()) => {
                     v.violated(message.fault("/params", "params is not an object"));
                 }
                 None => v.pass(),
@@ -102,7 +99,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.rpc.answers-requests", Done(&[Requests]), |_, mount, v| {
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         for (_, request) in mount.all_sent().filter(|(label, _)| label.starts_with("id ")) {
             let answers: Vec<_> = mount.answers_to(request).collect();
             match answers[..] {
@@ -122,7 +119,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.rpc.no-reply-to-notification", Done(&[Requests]), |_, mount, v| {
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         let is_reply = |data: &Value| {
             is_of_bridge(data) && data["id"].is_null() && (data.get("result").is_some() || data.get("error").is_some())
         };
@@ -148,7 +145,7 @@ pub const CHECKS: &[Row] = &[
     }),
     ("host.logging.accepts", Done(&[Requests]), |_, mount, v| {
         applies(v, !mount.offers("logging").is_null(), "the host does not advertise logging")?;
-        reached(v, mount.answer("last").is_some(), "the host answered no barrier")?;
+        answered_barrier(mount, v)?;
         require(v, mount.answer("after-log").is_some(), || "after a log message, the bridge stopped answering")
     }),
     ("host.rpc.ignores-other-frames", Done(&[Requests]), ignores_intruder),
@@ -175,7 +172,7 @@ pub const CHECKS: &[Row] = &[
         Some(())
     }),
     ("host.proxy.keeps-compliant", Done(&[Malformed]), |run, _, v| {
-        reached(v, run.call_noted(Malformed, "after-params").is_some(), "the host relays no call")?;
+        run.relayed(v, Malformed, "after-params")?;
         let relayed =
             run.asked("tools/call").chain(run.asked("resources/read")).filter(|asked| asked.during == Malformed);
         let wrong = relayed.filter_map(|asked| Some((asked.request, b::misfit(asked.request.data)?))).next();
@@ -195,9 +192,14 @@ pub fn is_empty_result(answer: Message) -> bool {
     answer.result().as_object().is_some_and(|members| members.keys().all(|key| key == "_meta"))
 }
 
+/// Ends the check unless the host answered the view's last request, and so had its chance with those before.
+fn answered_barrier(mount: &Mount, verdicts: &mut Verdicts) -> Option<()> {
+    reached(verdicts, mount.answer("last").is_some(), "the host answered no barrier")
+}
+
 pub fn ignores_intruder(run: &Run, mount: &Mount, verdicts: &mut Verdicts) -> Option<()> {
     reached(verdicts, *mount.found("intruded") == json!(true), "the view could not run a nested frame")?;
-    reached(verdicts, run.call_noted(mount.fixture, "after-intruder").is_some(), "the host relays no call")?;
+    run.relayed(verdicts, mount.fixture, "after-intruder")?;
     let relayed = run.call_noted(mount.fixture, "intruder");
     verdicts.pass_unless(
         relayed.map(|call| call.request.fault("/params", "a call that a nested frame posted reached the server")),
