@@ -8,7 +8,7 @@ use super::values::{anything, id, like, near, text};
 use crate::arguments;
 use crate::checks::view::survival::{INJECTION, contract};
 use crate::scenario::view::{Alter, Delivery, Open, Send, phase};
-use crate::scenario::{Edits, Step, edits};
+use crate::scenario::{Edits, Step};
 
 /// The checks that hold whatever a view is sent. Ignoring or refusing bad input breaks none of them.
 pub const ORACLES: [&str; 10] = [
@@ -92,7 +92,7 @@ impl Payload {
             for key in keys.collect::<std::collections::BTreeSet<_>>() {
                 let other = Some(&own["additionalProperties"]).filter(|other| other.is_object());
                 let within = own["properties"].get(key).or(other).cloned().unwrap_or_default();
-                queue.push_back((edits::member(&pointer, key), &value[key], within));
+                queue.push_back((wire::json::member(&pointer, key), &value[key], within));
             }
             let length = value.as_array().map_or(0, Vec::len);
             for index in (0..length).step_by(length.saturating_sub(1).max(1)) {

@@ -97,10 +97,9 @@ impl Gateway<'_> {
     fn ended(&self, stage: &str, trouble: &str, verdicts: &mut Verdicts) {
         self.skipped(stage, verdicts);
         let Some(call) = self.main.probe(stage) else { return };
-        let expired = call.end == Some(&wire::transcript::End::Expired) && call.responses.is_empty();
         match call.fate() {
-            _ if expired => {
-                verdicts.violated(call.finding(format!("a call {trouble} got no answer within --timeout"), "an error"))
+            Fate::Lost(why) => {
+                verdicts.violated(call.finding(format!("a call {trouble} was not answered: {why}"), "an error"))
             }
             _ if answers(call.response(), TROUBLED, part::OWN) => {
                 verdicts.not_exercised("the call was answered from a cache")

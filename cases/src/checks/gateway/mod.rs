@@ -3,7 +3,7 @@
 pub mod fixture;
 mod lifecycle;
 mod resources;
-mod survival;
+mod losses;
 mod tools;
 
 use wire::transcript::{Fact, GatewayFact, label};

@@ -4,7 +4,7 @@ use wire::apps::{self, FLAT_LINK_KEY, MIME_TYPE};
 use wire::transcript::GatewayFact;
 
 use super::fixture::{self, PAIR, marker, part};
-use super::survival::compare;
+use super::losses::compare;
 use super::{Check, Gateway, find, other, probe, stage, subject};
 use crate::checks::server::spot::Spot;
 use crate::checks::server::traffic::Exchange;

@@ -6,7 +6,7 @@ use wire::apps::{self, EXTENSION};
 use wire::transcript::GatewayFact;
 
 use super::fixture::{self, PAIR, answers, part};
-use super::survival::compare;
+use super::losses::compare;
 use super::{Check, Gateway, other, probe, subject};
 use crate::verdict::{Finding, Verdicts};
 
@@ -68,7 +68,10 @@ fn repeated_name(gateway: &Gateway) -> Option<Finding> {
 }
 
 fn unique(gateway: &Gateway, verdicts: &mut Verdicts) {
-    verdicts.pass_unless(repeated_name(gateway));
+    match gateway.tools.is_empty() {
+        true => verdicts.blocked_by("gateway.tools.all-listed"),
+        false => verdicts.pass_unless(repeated_name(gateway)),
+    }
 }
 
 fn link_kept(gateway: &Gateway, verdicts: &mut Verdicts) {

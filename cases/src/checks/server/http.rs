@@ -72,6 +72,9 @@ fn origin_403(server: &Server, verdicts: &mut Verdicts) {
 
 fn authenticates(server: &Server, verdicts: &mut Verdicts) {
     match with_status(server, "anonymous") {
+        Some(anonymous) if anonymous.status >= Some(500) => {
+            verdicts.note(format!("a request without the given headers or token got {}", anonymous.answer()))
+        }
         Some(anonymous) if !anonymous.accepted() => verdicts.pass(),
         Some(_) => verdicts.note("a request without the given headers or token is served"),
         None if server.main.credentials => verdicts.not_exercised("the credentials are part of the URL"),

@@ -20,6 +20,7 @@ async function ask(app, method, params) {
   } catch (error) {
     if (error.name === "TimeoutError") return { error: { code: -32603, message: "no answer" } };
     app.down = true;
+    if (is("stream-ends-in-crash") && method === "tools/call") return { error: "unsaid" };
     return is("call-lost-in-crash") && method === "tools/call" ? never : { error: { code: -32603, message: "down" } };
   }
 }
@@ -142,5 +143,7 @@ createServer(async (request, response) => {
   if (id === undefined) return response.writeHead(202).end();
   const answer = () => methods[method]?.(params) ?? { error: { code: -32601, message: "Method not found" } };
   if (is("one-at-a-time")) apps.forEach((app) => (app.requestTimeoutSeconds = 600));
-  send({ jsonrpc: "2.0", id, ...(await (is("one-at-a-time") ? (turn = turn.then(answer)) : answer())) });
+  const reply = await (is("one-at-a-time") ? (turn = turn.then(answer)) : answer());
+  if (reply.error === "unsaid") return response.writeHead(200, { "content-type": "text/event-stream" }).end();
+  send({ jsonrpc: "2.0", id, ...reply });
 }).listen(port, "127.0.0.1");

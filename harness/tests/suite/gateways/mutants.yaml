@@ -34,6 +34,7 @@
 - {fault: one-at-a-time, only: "lifecycle.{hang-isolated,crash-*}", finds: [fail lifecycle.hang-isolated]}
 - {fault: no-timeout, only: "lifecycle.{hang,crash}-*", finds: [warn lifecycle.hang-answered]}
 - {fault: call-lost-in-crash, only: lifecycle.crash-*, finds: [fail lifecycle.crash-answered]}
+- {fault: stream-ends-in-crash, only: lifecycle.crash-*, finds: [fail lifecycle.crash-answered]}
 - {fault: crash-fails-list, only: lifecycle.crash-*, finds: [fail lifecycle.crash-isolated]}
 - {fault: no-reconnect, only: "lifecycle.{returns,late-*}", finds: [note lifecycle.returns, note lifecycle.late-joins]}
 - {fault: needs-all-at-start, only: lifecycle.late-*, finds: [warn lifecycle.late-isolated]}
