@@ -6,10 +6,8 @@ use serde_json::{Value, json};
 use wire::apps::{self, Audience};
 use wire::bridge::{self as b, error, notification, result};
 
+use crate::codes::{INVALID_PARAMS, METHOD_NOT_FOUND};
 use crate::offer::Offer;
-
-const METHOD_NOT_FOUND: i64 = -32601;
-const INVALID_PARAMS: i64 = -32602;
 
 /// What the embedder is to do next.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use wire::legacy;
 
 use crate::bridge::{Effect, is_openable};
+use crate::codes::INVALID_PARAMS;
 
 /// Legacy hosts set no policy, and their views count on that.
 pub(crate) const POLICY: &str = "default-src * data: blob: 'unsafe-inline' 'unsafe-eval'";
@@ -45,7 +46,7 @@ impl LegacyBridge {
             }
             ("tool", _) if !self.tools.iter().any(|tool| tool["name"] == payload["toolName"]) => {
                 let message = format!("the server has no tool {}", payload["toolName"]);
-                vec![respond(json!({"error": {"code": -32602, "message": message}}))]
+                vec![respond(json!({"error": {"code": INVALID_PARAMS, "message": message}}))]
             }
             ("tool", _) => {
                 let params =
@@ -79,6 +80,11 @@ fn reply(kind: &str, id: &Value, payload: Value) -> Effect {
     Effect::ToView(message)
 }
 
+/// A JavaScript string that cannot end the `<script>` around it.
+fn script_literal(text: impl Into<Value>) -> String {
+    text.into().to_string().replace('<', "\\u003c")
+}
+
 /// The HTML that shows an embedded resource. A remote DOM script builds under `root`, as it does in
 /// the renderer's hidden frame. A URI list has no document of its own.
 pub fn legacy_document(resource: &Value) -> Option<String> {
@@ -86,7 +92,7 @@ pub fn legacy_document(resource: &Value) -> Option<String> {
     match resource["mimeType"].as_str()? {
         legacy::HTML => Some(body),
         mime if mime.starts_with(legacy::REMOTE_DOM) => {
-            let source = Value::from(body).to_string().replace('<', "\\u003c");
+            let source = script_literal(body);
             Some(format!(
                 "<!doctype html><style>#root *{{display:block;min-height:8px;border:1px solid}}\
                  [label]::before{{content:attr(label)}}[content]::before{{content:attr(content)}}</style>\
@@ -100,7 +106,7 @@ pub fn legacy_document(resource: &Value) -> Option<String> {
 /// A document that frames the first URL of a URI list, and relays between it and the host.
 pub(crate) fn url_document(resource: &Value) -> Option<String> {
     let list = wire::apps::document(resource).filter(|_| resource["mimeType"] == legacy::URI_LIST)?;
-    let url = Value::from(legacy::first_url(&list)?).to_string().replace('<', "\\u003c");
+    let url = script_literal(legacy::first_url(&list)?);
     Some(format!(
         "<!doctype html><style>html,body,iframe{{display:block;width:100%;height:100%;margin:0;border:0}}</style>\
          <iframe></iframe><script>const frame = document.querySelector('iframe'); frame.src = {url};\

@@ -5,6 +5,7 @@
 
 mod apps;
 mod bridge;
+mod codes;
 mod frame;
 pub mod gateway;
 mod host;
@@ -19,6 +20,8 @@ mod session;
 mod stage;
 mod upstream;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use apps::{App, Apps, Change};
 pub use bridge::{Bridge, Effect};
 pub use frame::{Document, Frame, FrameEvent};
@@ -27,3 +30,7 @@ pub use legacy::{LegacyBridge, legacy_document};
 pub use model::Model;
 pub use process::{ProcessTree, end_strays};
 pub use stage::Stage;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

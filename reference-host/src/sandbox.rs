@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
 use axum::Router;
 use axum::extract::{Path, Query, State};
@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 use crate::frame::FrameEvent;
+use crate::lock;
 
 const SCRIPTS: &[(&str, &str)] = &[
     ("frames.js", include_str!("../assets/frames.js")),
@@ -84,7 +85,7 @@ impl Sandbox {
     }
 
     pub fn frames(&self) -> MutexGuard<'_, Frames> {
-        self.frames.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.frames)
     }
 
     pub fn page_url(&self) -> String {

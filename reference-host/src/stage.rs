@@ -15,6 +15,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
 use crate::frame::{Document, Frame};
+use crate::lock;
 use crate::page::{MAX_LINE_BYTES, Page};
 use crate::sandbox::{self, Sandbox, Token};
 
@@ -81,7 +82,7 @@ async fn control(
     if !shared.page.sandbox.admits(&token, &headers) {
         return StatusCode::FORBIDDEN.into_response();
     }
-    let Some(commands) = shared.commands.lock().ok().and_then(|mut commands| commands.take()) else {
+    let Some(commands) = lock(&shared.commands).take() else {
         return StatusCode::CONFLICT.into_response();
     };
     upgrade.max_frame_size(MAX_LINE_BYTES).on_upgrade(async move |socket| {

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use wire::limits::{Amount, RUN, list_excess};
 use wire::mcp::List;
 
-const INTERNAL_ERROR: i64 = -32603;
+use crate::codes::INTERNAL_ERROR;
+
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
 /// The answer to a request that could not be made.

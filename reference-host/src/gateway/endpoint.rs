@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use axum::body::Bytes;
 use axum::extract::State;
@@ -18,8 +18,9 @@ use wire::rpc::{self, Kind};
 use wire::{bridge, mcp};
 
 use super::methods;
+use crate::codes::{INVALID_REQUEST, PARSE_ERROR};
 use crate::registry::Registry;
-use crate::{Apps, Change};
+use crate::{Apps, Change, lock};
 
 const SESSION: &str = "mcp-session-id";
 /// It ends the session id of a client that advertised MCP Apps, so that nothing has to be stored.
@@ -43,14 +44,14 @@ fn refusal(code: i64, message: &str) -> Response {
 async fn receive(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap, body: Bytes) -> Response {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
     if text("mcp-protocol-version").is_some_and(|version| !mcp::HANDSHAKE_VERSIONS.contains(&version)) {
-        return refusal(-32600, "this endpoint speaks only the revisions that begin with initialize");
+        return refusal(INVALID_REQUEST, "this endpoint speaks only the revisions that begin with initialize");
     }
-    let Ok(payload) = rpc::parse(&String::from_utf8_lossy(&body)) else { return refusal(-32700, "Parse error") };
+    let Ok(payload) = rpc::parse(&String::from_utf8_lossy(&body)) else { return refusal(PARSE_ERROR, "Parse error") };
     let (is_batch, opens) = (payload.is_array(), payload["method"] == "initialize");
     let shows_apps = payload["params"]["capabilities"]["extensions"][wire::apps::EXTENSION].is_object();
     let messages = rpc::unbatch(payload);
     if messages.iter().any(|message| rpc::kind(message) == Kind::Other) {
-        return refusal(-32600, "Invalid request");
+        return refusal(INVALID_REQUEST, "Invalid request");
     }
     let session = text(SESSION).unwrap_or_default();
     let handling = messages.into_iter().map(|message| endpoint.handle(session, message));
@@ -69,17 +70,16 @@ async fn receive(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap, body
 
 impl Endpoint {
     async fn handle(&self, session: &str, mut message: Value) -> Option<Value> {
-        let in_flight = || self.in_flight.lock().unwrap_or_else(PoisonError::into_inner);
         let key = |id: &Value| (session.to_owned(), id.to_string());
         if rpc::kind(&message) != Kind::Request {
             if message["method"] == "notifications/cancelled" && !session.is_empty() {
-                in_flight().get(&key(&message["params"]["requestId"]))?.upgrade()?.notify_one();
+                lock(&self.in_flight).get(&key(&message["params"]["requestId"]))?.upgrade()?.notify_one();
             }
             return None;
         }
         let (id, params, cancelled) = (message["id"].take(), message["params"].take(), Arc::new(Notify::new()));
         {
-            let mut all = in_flight();
+            let mut all = lock(&self.in_flight);
             all.retain(|_, request| request.strong_count() > 0);
             all.insert(key(&id), Arc::downgrade(&cancelled));
         }

@@ -9,10 +9,8 @@ use wire::mcp::{self, List};
 use wire::text::clip;
 
 use super::uris;
+use crate::codes::{INVALID_PARAMS, METHOD_NOT_FOUND, NO_SUCH_RESOURCE};
 use crate::registry::{Live, Registry};
-
-const INVALID_PARAMS: i64 = -32602;
-const NO_SUCH_RESOURCE: i64 = -32002;
 
 /// An App, and its own name or URI for what was asked for.
 type Route = Result<(Arc<Live>, String), (i64, String)>;
@@ -32,7 +30,7 @@ pub async fn answer(registry: &Registry, shows_apps: bool, method: &str, mut par
                 return json!({"result": {"tools": ([merged(registry, mcp::TOOLS), aliases(registry)].concat())}});
             }
             Some(list) => return json!({"result": {list.member: merged(registry, list)}}),
-            None => ("", Err((-32601, "Method not found".to_owned()))),
+            None => ("", Err((METHOD_NOT_FOUND, "Method not found".to_owned()))),
         },
     };
     let (app, own) = match route {

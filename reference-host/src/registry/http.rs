@@ -13,7 +13,7 @@ use wire::framing::{self, SseEvents};
 use wire::mcp;
 
 use super::link::Link;
-use super::lock;
+use crate::lock;
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";

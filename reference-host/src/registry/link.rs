@@ -16,7 +16,9 @@ use wire::{bridge, mcp};
 
 use super::http::Http;
 use super::stdio::Stdio;
-use super::{Definition, Screen, lock};
+use super::{Definition, Screen};
+use crate::codes::METHOD_NOT_FOUND;
+use crate::lock;
 
 const MOST_UNREAD: usize = 256;
 
@@ -191,7 +193,7 @@ impl Link {
                     }
                 }
                 Kind::Request if message["method"] == "ping" => self.tell(bridge::result(&message["id"], json!({}))),
-                Kind::Request => self.tell(bridge::error(&message["id"], -32601, "Method not found")),
+                Kind::Request => self.tell(bridge::error(&message["id"], METHOD_NOT_FOUND, "Method not found")),
                 Kind::Notification => self.changed.note(message["method"].as_str().unwrap_or_default()),
                 Kind::Other => {}
             }

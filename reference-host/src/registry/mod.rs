@@ -12,18 +12,17 @@ mod state;
 mod stdio;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::{broadcast, mpsc, oneshot};
-use wire::manifest::Server;
-use wire::manifest::sanitised_name;
+use wire::manifest::{Server, sanitised_name};
 use wire::mcp::{self, List};
 
 use crate::upstream::failure;
-use crate::{App, Apps, Change};
+use crate::{App, Apps, Change, lock};
 pub use definition::{Definition, Filter};
 use keeper::{Keeper, Order};
 use link::Link;
@@ -261,8 +260,4 @@ impl Apps for Registry {
     fn changes(&self) -> broadcast::Receiver<Change> {
         self.0.changes.subscribe()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
