@@ -1,8 +1,8 @@
 //! A client of the OpenAI Chat Completions API, which most model servers speak.
 
-use anyhow::{Context, bail};
-use futures::StreamExt;
+use anyhow::ensure;
 use serde_json::{Value, json};
+use wire::framing::SseEvents;
 
 const MOST_REPLY_BYTES: usize = 16 << 20;
 
@@ -36,24 +36,18 @@ impl Model {
         if let Some(key) = &self.key {
             post = post.bearer_auth(key);
         }
-        let response = post.json(&request).send().await.map_err(reqwest::Error::without_url)?;
-        if !response.status().is_success() {
-            bail!("the model answered {}", response.status());
-        }
-        let (mut chunks, mut unread, mut total, mut reply) = (response.bytes_stream(), Vec::new(), 0, Reply::default());
-        while let Some(chunk) = chunks.next().await {
-            for byte in chunk.map_err(reqwest::Error::without_url)? {
-                total += 1;
-                if byte != b'\n' {
-                    unread.push(byte);
-                } else if let Some(data) = std::mem::take(&mut unread).strip_prefix(b"data:")
-                    && let Ok(event) = serde_json::from_slice::<Value>(data)
-                {
-                    reply.add(&event["choices"][0]["delta"]);
-                    reply.calls.first().map(&drafting);
-                }
+        let mut response = post.json(&request).send().await.map_err(reqwest::Error::without_url)?;
+        ensure!(response.status().is_success(), "the model answered {}", response.status());
+        let (mut events, mut total, mut reply) = (SseEvents::default(), 0, Reply::default());
+        while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+            total += chunk.len();
+            ensure!(total <= MOST_REPLY_BYTES, "the model's reply is over {} MiB", MOST_REPLY_BYTES >> 20);
+            for event in events.feed(&chunk)? {
+                // The last event is `[DONE]`, which is not JSON.
+                let Ok(data) = serde_json::from_slice::<Value>(&event.data) else { continue };
+                reply.add(&data["choices"][0]["delta"]);
+                reply.calls.first().map(&drafting);
             }
-            (total <= MOST_REPLY_BYTES).then_some(()).context("the model's reply is over 16 MiB")?;
         }
         Ok(reply)
     }
