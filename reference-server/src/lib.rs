@@ -11,7 +11,6 @@ mod server;
 mod tools;
 mod transport;
 
-pub use dashboard::URI as DASHBOARD_URI;
 pub use server::GroceryServer;
 pub use transport::{MCP_PATH, router, serve_http, serve_stdio};
 
