@@ -1,6 +1,13 @@
 //! Child processes, and our own interruption.
 
+use futures::FutureExt;
 pub use reference_host::ProcessTree;
+use wire::transcript::Obstacle;
+
+/// An [`interruption`], for a run that it leaves incomplete.
+pub fn interrupted_run() -> std::io::Result<impl Future<Output = Obstacle>> {
+    Ok(interruption()?.map(|()| Obstacle::new("the run was interrupted")))
+}
 
 /// Resolves on Ctrl-C, or when the terminal or a CI runner ends the job. The signals are caught
 /// from the call on, not from the first poll.

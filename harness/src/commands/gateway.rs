@@ -15,7 +15,7 @@ use super::server::parse_timeout;
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
 use crate::client::{Dialer, GRACE};
-use crate::process::{ProcessTree, interruption};
+use crate::process::{ProcessTree, interrupted_run};
 use crate::progress::Progress;
 use crate::recorder::{Observer, Recorder};
 use crate::runner::gateways::{Over, Setup, States, Visit};
@@ -82,11 +82,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         (judging::header(target, selection), recorder.observer("gateway"), Progress::new());
     let mut run =
         Run { args: &args, selector, recorder, observer, progress, process: None, theatres: None, secrets: Vec::new() };
-    let interrupted = interruption()?;
+    let interrupted = interrupted_run()?;
     let outcome = tokio::select! {
         outcome = run.exercise() => outcome,
         () = halted => Ok(()),
-        () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
+        obstacle = interrupted => Err(obstacle.into()),
     };
     run.stop().await;
     let Run { recorder, secrets, progress, .. } = run;

@@ -9,12 +9,12 @@ use cases::adapter::Adapter;
 use cases::selection::Selector;
 use reference_server::fixtures::Settings;
 use url::Url;
-use wire::transcript::{Obstacle, RunFact, Selection};
+use wire::transcript::{RunFact, Selection};
 
 use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use crate::browser::BrowserArgs;
-use crate::process::interruption;
+use crate::process::interrupted_run;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::hosts::{self, Driven, Suite};
@@ -76,7 +76,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
-    let (recorder, interrupted) = (Recorder::limiting("the host", wire::limits::FIXTURES), interruption()?);
+    let (recorder, interrupted) = (Recorder::limiting("the host", wire::limits::FIXTURES), interrupted_run()?);
     let mut suite = args.host.suite(adapter, args.legacy, recorder.clone()).await?;
     suite.begin();
     let work = async {
@@ -93,7 +93,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let outcome = tokio::select! {
         outcome = work => outcome,
         () = recorder.halted() => Ok(()),
-        () = interrupted => Err(Obstacle::new("the run was interrupted")),
+        obstacle = interrupted => Err(obstacle),
     };
     suite.finish().await;
     if let Err(obstacle) = outcome {

@@ -14,7 +14,7 @@ use super::project::FILE;
 use super::server::{DEFAULT_TIMEOUT, parse_timeout};
 use super::target::TargetArgs;
 use crate::client::{Dialer, GRACE};
-use crate::process::interruption;
+use crate::process::interrupted_run;
 use crate::recorder::Recorder;
 use crate::runner::policy::CallPolicy;
 use crate::runner::survey::survey;
@@ -34,7 +34,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     }
     let (target, timeout) = (args.target.clone().resolve()?, args.timeout.unwrap_or(DEFAULT_TIMEOUT));
     let dialer = Dialer::new(target.address(), Recorder::new(), timeout);
-    let (interrupted, mut started) = (interruption()?, None);
+    let (interrupted, mut started) = (interrupted_run()?, None);
     let listing = async {
         started = target.start(timeout).await?;
         target.authorize(timeout).await?;
@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     };
     let surveyed = tokio::select! {
         surveyed = listing => surveyed,
-        () = interrupted => Err(Obstacle::new("the run was interrupted")),
+        obstacle = interrupted => Err(obstacle),
     };
     dialer.close().await;
     if let Some(server) = started {

@@ -17,7 +17,7 @@ use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
 use crate::client::{Address, Dialer};
-use crate::process::interruption;
+use crate::process::interrupted_run;
 use crate::recorder::Recorder;
 use crate::runner::discovery::refusal;
 use crate::runner::survey::{CONCURRENCY, walk};
@@ -64,7 +64,7 @@ pub async fn run(Args { paths, connect, timeout, judging }: Args) -> anyhow::Res
         });
     tokio::select! {
         () = asking => {}
-        () = interruption()? => recorder.record(RunFact::Obstacle(Obstacle::new("the run was interrupted"))),
+        obstacle = interrupted_run()? => recorder.record(RunFact::Obstacle(obstacle)),
     }
     judging.conclude(&cases::redact::redact(recorder.finish(header), &hidden, &[])?)
 }

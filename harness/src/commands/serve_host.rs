@@ -71,7 +71,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let serving = async {
         let host = Host::bind(args.port, args.token.clone()).await;
         let host = host.with_context(|| format!("cannot listen on port {} (--port 0 picks a free one)", args.port))?;
-        start_named(&registry, args.addresses().await?).await?;
+        start_named(&registry, args.servers().await?).await?;
         let mut discovery = Discovery::new(registry.clone(), &args.apps).context("--apps")?;
         let _ = tokio::time::timeout(FIRST_START, futures::future::join_all(discovery.scan())).await;
         tokio::spawn(discovery.follow());
@@ -106,7 +106,7 @@ async fn start_named(registry: &Registry, servers: Vec<(String, Server)>) -> Res
     Ok(())
 }
 
-pub fn at(url: impl ToString) -> Server {
+fn at(url: impl ToString) -> Server {
     Server::Http { url: url.to_string(), headers: Default::default() }
 }
 
@@ -117,7 +117,7 @@ impl Args {
         Ok(self.model_url.as_ref().map(|url| Model { url: url.to_string(), name: self.model.clone(), key }))
     }
 
-    async fn addresses(&self) -> anyhow::Result<Vec<(String, Server)>> {
+    async fn servers(&self) -> anyhow::Result<Vec<(String, Server)>> {
         let first = match &self.url {
             Some(url) => Some(("server", at(url))),
             None if !self.command.is_empty() => Some((
@@ -128,7 +128,7 @@ impl Args {
             None => None,
         };
         let all: Vec<_> =
-            first.map(|(name, address)| (name.to_owned(), address)).into_iter().chain(self.server.clone()).collect();
+            first.map(|(name, server)| (name.to_owned(), server)).into_iter().chain(self.server.clone()).collect();
         for (index, (name, _)) in all.iter().enumerate() {
             if all[..index].iter().any(|(earlier, _)| earlier == name) {
                 bail!("two servers are called `{name}`");
@@ -138,7 +138,7 @@ impl Args {
     }
 }
 
-/// Gives its URL.
+/// Serves the grocery App in this process, on a free port, and gives its URL.
 pub async fn serve_grocery() -> std::io::Result<String> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let url = format!("http://{}{}", listener.local_addr()?, reference_server::MCP_PATH);

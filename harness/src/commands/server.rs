@@ -5,20 +5,21 @@ use std::time::Duration;
 
 use anyhow::bail;
 use cases::scenario::{Scenario, Variables};
-use wire::transcript::{Obstacle, RunFact, ScenarioStop, Selection, Shard};
+use cases::selection::Selector;
+use wire::transcript::{Obstacle, RunFact, Selection, Shard};
 
 use super::judging::{self, Judging};
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
 use crate::client::{Dialer, GRACE};
-use crate::process::interruption;
+use crate::process::interrupted_run;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
+use crate::runner::player::Stop;
 use crate::runner::policy::{CallPolicy, Permit};
 use crate::runner::survey::{Survey, survey};
 use crate::runner::views::{Settings, Theatres, ViewSide};
 use crate::runner::{Player, ServerContext, ServerSide, probes};
-use cases::selection::Selector;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -110,7 +111,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
         shard: header.selection.shard,
         wants_probes: cases::checks::server::needs_probes(&selector),
     };
-    let (interrupted, mut started) = (interruption()?, None);
+    let (interrupted, mut started) = (interrupted_run()?, None);
     let work = async {
         run.progress.show("connecting");
         started = target.start(timeout).await?;
@@ -124,7 +125,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
         // The browser starts while the server is surveyed.
         () = async { run.theatres.first().await; std::future::pending().await } => unreachable!(),
         () = recorder.halted() => Ok(()),
-        () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
+        obstacle = interrupted => Err(obstacle.into()),
     };
     tokio::join!(run.theatres.close(), run.dialer.close());
     if let Some(server) = started {
@@ -184,11 +185,9 @@ impl Run {
                         .play(scenario)
                         .await
                 }
-                None => scenario.steps.first().map(|at| ScenarioStop {
-                    line: at.line,
-                    source: at.source.clone(),
-                    message: "the server speaks no era and transport that the scenario's scope admits".to_owned(),
-                    unmet: false,
+                None => scenario.steps.first().map(|at| {
+                    Stop::Untried("the server speaks no era and transport that the scenario's scope admits".to_owned())
+                        .at(at)
                 }),
             };
             self.dialer.recorder.record(RunFact::Scenario {

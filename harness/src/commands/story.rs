@@ -14,7 +14,7 @@ use wire::transcript::{Event, Fact, Obstacle, ViewFact};
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
 use crate::client::Dialer;
-use crate::process::interruption;
+use crate::process::interrupted_run;
 use crate::recorder::Recorder;
 use crate::runner::gateways::play_through;
 use crate::runner::policy::CallPolicy;
@@ -31,7 +31,7 @@ pub async fn tell(browser: &BrowserArgs) -> anyhow::Result<()> {
     let theatres = Theatres::new(browser.clone(), settings, 1, recorder.clone());
     let told = tokio::select! {
         told = play(&registry, &theatres, &recorder) => told,
-        () = interruption()? => Err(Obstacle::new("the run was interrupted").into()),
+        obstacle = interrupted_run()? => Err(obstacle.into()),
     };
     tokio::join!(theatres.close(), registry.close());
     told

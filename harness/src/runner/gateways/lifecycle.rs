@@ -35,7 +35,7 @@ impl Visit<'_> {
         tokio::join!(self.call(stage, steady), self.tools(stage));
     }
 
-    /// `wanted` says whether the check with this last word in its id was selected.
+    /// `wanted` says whether any of these `gateway.lifecycle` checks was selected.
     pub async fn disturb(
         &self,
         setup: &mut Setup,
