@@ -14,6 +14,7 @@ use wire::transcript::{RunFact, Selection};
 use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use crate::browser::BrowserArgs;
+use crate::files::{load_scenarios, read_text};
 use crate::process::interrupted_run;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
@@ -72,7 +73,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         !wanted.is_empty(),
         "--only and --skip leave no check of this suite; those of --legacy are host.legacy.*"
     );
-    let (adapter, scenarios) = (args.host.adapter()?, judging::load_scenarios(&args.scenario, true)?);
+    let (adapter, scenarios) = (args.host.adapter()?, load_scenarios(&args.scenario, true)?);
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
@@ -113,7 +114,7 @@ impl HostArgs {
 
     pub fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
         Ok(match (&self.adapter, &self.open) {
-            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &crate::files::read_text(path)?)?),
+            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &read_text(path)?)?),
             (_, Some(url)) => Some(Adapter::of_url(url).map_err(|why| anyhow!("--open: {why}"))?),
             _ => None,
         })

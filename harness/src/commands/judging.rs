@@ -1,15 +1,13 @@
 //! What every run shares: choosing the checks, and going from a transcript to reports and an exit status.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use anyhow::{Context, bail};
-use cases::scenario::{self, Scenario};
+use anyhow::Context;
 use cases::selection::Selector;
 use wire::Transcript;
 use wire::transcript::{Header, Selection, Shard};
 
-use crate::files::read_text;
 use crate::gate::Gate;
 use crate::output::{self, Outputs};
 
@@ -115,36 +113,4 @@ pub fn header(target: String, selection: Selection) -> Header {
     crate::secrets::hide_headers(&mut rerun);
     let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     Header { version: env!("CARGO_PKG_VERSION").to_owned(), target, started, rerun, selection }
-}
-
-/// The scenarios in these files, and in the `.yaml` and `.yml` files under these folders.
-pub fn load_scenarios(paths: &[PathBuf], for_host: bool) -> anyhow::Result<Vec<Scenario>> {
-    let mut scenarios = Vec::new();
-    for path in paths {
-        let files = if path.is_dir() { yaml_files(path)? } else { vec![path.clone()] };
-        if files.is_empty() {
-            bail!("{} holds no .yaml or .yml file", path.display());
-        }
-        for file in files {
-            scenarios.extend(scenario::load(&file.display().to_string(), &read_text(&file)?)?);
-        }
-    }
-    scenarios.iter().try_for_each(|scenario| scenario.check_target(for_host)).map_err(anyhow::Error::msg)?;
-    Ok(scenarios)
-}
-
-fn yaml_files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        match entry.file_type()?.is_dir() {
-            _ if name.starts_with('.') => {}
-            true => files.extend(yaml_files(&entry.path())?),
-            false if name.ends_with(".yaml") || name.ends_with(".yml") => files.push(entry.path()),
-            false => {}
-        }
-    }
-    files.sort();
-    Ok(files)
 }

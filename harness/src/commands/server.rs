@@ -12,6 +12,7 @@ use super::judging::{self, Judging};
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
 use crate::client::{Dialer, GRACE};
+use crate::files::load_scenarios;
 use crate::process::interrupted_run;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
@@ -84,7 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Result<u8> {
     let args = super::project::apply(args)?;
     let selection = args.judging.selection(Selection::default())?;
-    scenarios.extend(judging::load_scenarios(&args.scenario, false)?);
+    scenarios.extend(load_scenarios(&args.scenario, false)?);
     let target = args.target.clone().resolve()?;
     let selector = Selector::new(&selection)?;
     let wants_views = !args.no_browser && selector.selects_role("view");
