@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use cases::catalogue::{self, Requirement};
 use serde_json::json;
+
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct ListArgs {
@@ -42,7 +43,7 @@ pub fn list(args: ListArgs) -> anyhow::Result<u8> {
             })
         };
         let document = json!({"format": 1, "requirements": catalogue::all().iter().map(row).collect::<Vec<_>>()});
-        std::fs::write(&path, format!("{document:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+        output::write_whole(&path, format!("{document:#}\n").as_bytes())?;
         return Ok(0);
     }
     let mut text = String::new();
@@ -51,8 +52,7 @@ pub fn list(args: ListArgs) -> anyhow::Result<u8> {
         writeln!(text, "{:<48} {:<8} {state:<8} {}", requirement.id, requirement.level.name(), requirement.statement)?;
     }
     writeln!(text, "\n{} requirements, {} checked", catalogue::all().len(), checked.len())?;
-    // A reader such as `head` may close the pipe early.
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    output::print(&text)?;
     Ok(0)
 }
 
@@ -65,7 +65,7 @@ pub fn explain(ExplainArgs { id }: ExplainArgs) -> anyhow::Result<u8> {
     };
     let checked = cases::checks::ids().any(|checked| checked == id);
     let level = [requirement.level.name(), requirement.basis].join(" ");
-    println!("{id}\n\n{}\n", requirement.statement);
+    let mut page = format!("{id}\n\n{}\n\n", requirement.statement);
     for (heading, text) in [
         ("level", level.trim()),
         ("source", [requirement.source, requirement.section].join(", ").trim_end_matches(", ")),
@@ -75,8 +75,9 @@ pub fn explain(ExplainArgs { id }: ExplainArgs) -> anyhow::Result<u8> {
         ("fix", requirement.fix),
     ] {
         if !text.is_empty() {
-            println!("{heading:>9}: {text}");
+            writeln!(page, "{heading:>9}: {text}")?;
         }
     }
+    output::print(&page)?;
     Ok(0)
 }
