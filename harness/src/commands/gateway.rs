@@ -20,6 +20,7 @@ use crate::progress::Progress;
 use crate::recorder::{Observer, Recorder};
 use crate::runner::gateways::{Over, Setup, States, Visit};
 use crate::runner::views::{Settings, Theatres};
+use crate::secrets::blanking;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,7 +75,7 @@ struct Run<'a> {
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     ensure!(args.url.is_some() || !args.command.is_empty(), "give the gateway's command after `--`, or its --url");
     let selection = args.judging.selection(Selection::default())?;
-    let command = shlex::try_join(args.command.iter().map(String::as_str))?;
+    let command = blanking::command_line(&args.command);
     let target = if args.command.is_empty() { args.url.clone().unwrap_or_default() } else { command };
     let recorder = Recorder::limiting("the gateway", wire::limits::FIXTURES).halting_at_any_limit();
     let (selector, halted) = (Selector::new(&selection)?, recorder.halted());

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use cases::input::to_yaml;
+use cases::redact::{MARK, Search};
 use serde_json::{Value, json};
 use wire::transcript::Obstacle;
 use wire::{apps, mcp};
@@ -18,6 +19,7 @@ use crate::process::interrupted_run;
 use crate::recorder::Recorder;
 use crate::runner::policy::CallPolicy;
 use crate::runner::survey::survey;
+use crate::secrets::blanking;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +51,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         server.stop(GRACE).await;
     }
     // The file is meant to be committed, and an error to be pasted.
-    let secrets = cases::redact::Search::new(&target.secrets().so_far())?;
+    let secrets = Search::new(&target.secrets().so_far())?;
     let hide = |text: String| secrets.hide_in_excerpt(&text);
     let survey = surveyed.map_err(|Obstacle { message, detail, help }| {
         Obstacle::new(hide([Some(message), detail, help].into_iter().flatten().collect::<Vec<_>>().join("\n")))
@@ -58,7 +60,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let write = || std::fs::File::create_new(FILE)?.write_all(text.as_bytes());
     write().with_context(|| format!("cannot write {FILE}"))?;
     println!("Wrote {FILE}. Uncomment the calls that are safe to make, then run `mcp-apps-test`.");
-    if text.contains("[redacted]") || !args.target.header.is_empty() {
+    if text.contains(MARK) || !args.target.header.is_empty() {
         println!("Headers and secrets are left out of it: use bearer-env, or pass them as flags.");
     }
     Ok(0)
@@ -66,7 +68,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
 fn settings(target: &TargetArgs) -> String {
     let settings = json!({
-        "url": target.url, "command": target.command, "config": target.config, "name": target.name,
+        "url": target.url, "command": blanking::command(&target.command), "config": target.config, "name": target.name,
         "bearer-env": target.bearer_env, "ca-cert": target.ca_cert, "oauth-client-id": target.oauth_client_id,
         "oauth": target.oauth.and_then(|grant| Some(clap::ValueEnum::to_possible_value(&grant)?.get_name().to_owned())),
         "oauth-client-secret-env": target.oauth_client_secret_env, "oauth-scopes": target.oauth_scope,

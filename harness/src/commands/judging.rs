@@ -10,6 +10,7 @@ use wire::transcript::{Header, Selection, Shard};
 
 use crate::gate::Gate;
 use crate::output::{self, Outputs};
+use crate::secrets::blanking;
 
 /// Flags that a rerun of one finding leaves out, with their values.
 const NOT_REPEATED: [&str; 17] = [
@@ -110,7 +111,7 @@ pub fn header(target: String, selection: Selection) -> Header {
             _ => rerun.push(word),
         }
     }
-    crate::secrets::hide_headers(&mut rerun);
+    let rerun = blanking::command(&rerun);
     let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     Header { version: env!("CARGO_PKG_VERSION").to_owned(), target, started, rerun, selection }
 }

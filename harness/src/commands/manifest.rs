@@ -48,8 +48,9 @@ pub async fn run(Args { paths, connect, timeout, judging }: Args) -> anyhow::Res
     }
     for file in find(&paths)? {
         let text = discovery::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-        hidden.extend(secrets_in(&text));
+        hidden.extend(secrets::in_manifest(&text));
         manifests.extend(Manifest::parse(&text).ok().filter(|_| connect).map(|manifest| (file.clone(), manifest)));
+        let text = secrets::blanking::manifest(&text);
         observer.record(Fact::Manifest(ManifestFact::File { path: file.display().to_string(), text }));
     }
     let asking =
@@ -91,17 +92,6 @@ fn find(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or(file.clone())));
     Ok(files)
-}
-
-/// Found in the text itself, since a file that does not parse is quoted too.
-fn secrets_in(text: &str) -> Vec<String> {
-    let mut found = secrets::in_quotations(text);
-    for (name, value) in Manifest::parse(text).iter().flat_map(|manifest| manifest.map("headers")) {
-        found.extend(secrets::in_header(&name.to_lowercase(), &value));
-    }
-    found.extend(Manifest::parse(text).iter().flat_map(|manifest| secrets::in_variables(&manifest.map("environment"))));
-    found.retain(|secret| !secret.contains("${") && wire::manifest::known_keys().all(|key| key != secret));
-    found
 }
 
 /// `None` if the manifest names no server that could be reached, which the checks report.

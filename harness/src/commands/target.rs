@@ -180,7 +180,7 @@ fn parse_url(text: &str) -> anyhow::Result<Url> {
 impl Target {
     /// The URL or command, for people.
     pub fn name(&self) -> String {
-        let command = || shlex::try_join(self.launch.command.iter().map(String::as_str)).unwrap_or_default();
+        let command = || secrets::blanking::command_line(&self.launch.command);
         self.endpoint.as_ref().map_or_else(command, |endpoint| endpoint.url.to_string())
     }
 

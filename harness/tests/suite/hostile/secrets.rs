@@ -63,6 +63,28 @@ fn none_is_in_a_report_a_transcript_a_finding_or_the_terminal() {
 }
 
 #[test]
+fn a_short_value_under_a_plain_name_is_not_written_by_us() {
+    let manifest = r#"{"id": "a", "command": "x", "environment": {"TEAM": "s3cr3t"}, "headers": {"X-Team": "s3cr3t"}}"#;
+    let project = r#"{command: "{stdio}", env: {TEAM: s3cr3t}}"#;
+    let files = [("openclaw.mcpapp.json", manifest), ("mcp-apps-test.yaml", project)];
+    let lines = [
+        "server --no-browser --header 'X-Team: s3cr3t' {http}",
+        "server --no-browser -- {stdio} --header 'X-Team: s3cr3t'",
+        "server --no-browser",
+        "gateway --no-browser --timeout 2s -- {stdio} --header 'X-Team: s3cr3t'",
+        "manifest .",
+    ];
+    for_all(&lines, |line| {
+        let mut target = Target::default();
+        target.run = Some((*line).to_owned());
+        target.files = files.map(|(name, text)| (name.to_owned(), text.to_owned())).into();
+        let run = target.run("")?;
+        let written = std::fs::read_to_string(run.transcript()).unwrap() + &json!(run.report).to_string() + &run.output;
+        written.lines().find(|text| text.contains("s3cr3t")).map_or(Ok(()), |text| Err(format!("{line}: {text}")))
+    });
+}
+
+#[test]
 fn what_is_nobodys_secret_is_in_every_one_of_them() {
     let target = Target::default();
     let leaks = leaks(&target, &run(&target).unwrap());

@@ -16,6 +16,8 @@
   run: server --no-browser -- {stdio} --api-key {secret}
 - name: a command's bare argument
   run: server --no-browser -- {stdio} {secret}
+- name: a header in a command
+  run: "server --no-browser -- {stdio} --header 'X-Team: {secret}'"
 - name: the script of a shell
   run: server --no-browser -- sh -c 'A=b TOKEN={secret} exec {stdio}'
 - name: our environment

@@ -1,16 +1,17 @@
 //! Finds the credentials among what the user gave, so that no report or transcript holds them.
 
+pub mod blanking;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cases::adapter::{Adapter, Step, Typing};
-use cases::redact::MARK;
 use regex::Regex;
 use serde_json::Value;
 use url::Url;
-use wire::manifest::Server;
+use wire::manifest::{Manifest, Server};
 
 use crate::client::Endpoint;
 use crate::runner::policy::Permit;
@@ -66,7 +67,8 @@ fn looks_random(text: &str) -> bool {
 }
 
 pub fn in_header(name: &str, value: &str) -> Vec<String> {
-    if PUBLIC_HEADERS.contains(&name) || !(names_a_secret(name) || value.len() >= TOKEN_LENGTH) {
+    let is_public = PUBLIC_HEADERS.iter().any(|public| name.eq_ignore_ascii_case(public));
+    if is_public || !(names_a_secret(name) || value.len() >= TOKEN_LENGTH) {
         return Vec::new();
     }
     // A server may repeat a token without its scheme, or one cookie of several.
@@ -76,6 +78,10 @@ pub fn in_header(name: &str, value: &str) -> Vec<String> {
         value.strip_prefix("Basic ").and_then(|pair| String::from_utf8(BASE64_STANDARD.decode(pair).ok()?).ok());
     let password = basic.as_ref().and_then(|pair| pair.split_once(':')).map(|(_, password)| password);
     parts.chain(token).chain(password).chain([value]).map(str::to_owned).collect()
+}
+
+fn in_headers(headers: &BTreeMap<String, String>) -> Vec<String> {
+    headers.iter().flat_map(|(name, value)| in_header(name, value)).collect()
 }
 
 pub fn in_url(text: &str) -> Vec<String> {
@@ -137,7 +143,7 @@ pub fn in_our_arguments() -> Vec<String> {
 }
 
 /// The values of `--api-key VALUE`, `--token=VALUE` and `SECRET=VALUE`, words that look random, and the credentials
-/// in URLs, in JSON and in the script of `sh -c`.
+/// in headers, in URLs, in JSON and in the script of `sh -c`.
 pub fn in_command(words: &[String]) -> Vec<String> {
     let script = words.windows(2).filter(|pair| pair[0] == "-c").filter_map(|pair| shlex::split(&pair[1]));
     let scripted = script.map(|words| in_command(&words).into_iter().filter(|value| !value.starts_with('$')).collect());
@@ -148,12 +154,13 @@ pub fn in_command(words: &[String]) -> Vec<String> {
     let following =
         words.windows(2).filter(|pair| is_flag(&pair[0]) && !pair[1].starts_with('-')).map(|pair| pair[1].clone());
     let assigned = words.iter().filter_map(|word| word.split_once('=')).filter(|(name, _)| names_a_secret(name));
-    let headers = words
-        .iter()
-        .filter_map(|word| word.split_once(':'))
-        .filter(|(name, _)| wire::mcp::is_token(name) && names_a_secret(name));
+    let headers = words.iter().enumerate().filter_map(|(at, word)| {
+        let (name, value) = word.trim_start_matches("--header=").split_once(':')?;
+        let is_header = blanking::is_header(words, at) || (wire::mcp::is_token(name) && names_a_secret(name));
+        is_header.then(|| in_header(name, value.trim()))
+    });
     let in_urls = words.iter().map(|word| in_word(word));
-    let others = headers.map(|(name, value)| in_header(name, value.trim())).chain(in_urls).chain(json).chain(scripted);
+    let others = headers.chain(in_urls).chain(json).chain(scripted);
     following.chain(assigned.map(|(_, value)| value.to_owned())).chain(random).chain(others.flatten()).collect()
 }
 
@@ -178,9 +185,7 @@ pub fn in_variables(given: &BTreeMap<String, String>) -> Vec<String> {
 
 pub fn in_server(server: &Server) -> Vec<String> {
     match server {
-        Server::Http { url, headers } => {
-            headers.iter().flat_map(|(name, value)| in_header(&name.to_lowercase(), value)).chain(in_url(url)).collect()
-        }
+        Server::Http { url, headers } => [in_headers(headers), in_url(url)].concat(),
         Server::Stdio { command, environment, .. } => [in_command(command), in_variables(environment)].concat(),
     }
 }
@@ -210,23 +215,22 @@ pub fn in_adapter(adapter: &Adapter) -> Vec<String> {
 }
 
 /// Among the quoted words of a file or a script, which need not parse.
-pub fn in_quotations(text: &str) -> Vec<String> {
+fn in_quotations(text: &str) -> Vec<String> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"["“”']([^"“”'\n]*)["“”']"#).expect("it is valid"));
     let words: Vec<_> = QUOTED.captures_iter(text).map(|found| found[1].to_owned()).collect();
     let pairs = words.windows(2).filter(|pair| wire::mcp::is_token(&pair[0]));
     pairs.flat_map(|pair| in_variable(&pair[0], &pair[1])).chain(in_command(&words)).collect()
 }
 
-/// Takes every header value out of a command line, however short or harmless.
-pub fn hide_headers(words: &mut [String]) {
-    let mut follows_flag = false;
-    for word in words {
-        let is_header = follows_flag || word.starts_with("--header=");
-        follows_flag = word == "--header";
-        if let Some((name, _)) = word.split_once(':').filter(|_| is_header) {
-            *word = format!("{name}: {MARK}");
-        }
+/// A manifest that does not parse is quoted too, and so its text is searched as well.
+pub fn in_manifest(text: &str) -> Vec<String> {
+    let mut found = in_quotations(text);
+    if let Ok(manifest) = Manifest::parse(text) {
+        found.extend([in_headers(&manifest.map("headers")), in_variables(&manifest.map("environment"))].concat());
+        found.extend(manifest.server().iter().flat_map(in_server));
     }
+    found.retain(|secret| !secret.contains("${") && wire::manifest::known_keys().all(|key| key != secret));
+    found
 }
 
 #[cfg(test)]
@@ -246,6 +250,19 @@ mod tests {
         {
             assert!(!found(name), "{name}");
         }
+    }
+
+    #[test]
+    fn finds_a_long_header_of_a_command_under_any_name() {
+        let words =
+            ["relay", "--header", "X-Team: the-blue-team", "--header=X-Key:k1", "--header", "Accept: application/json"];
+        assert_eq!(in_command(&words.map(str::to_owned)), ["the-blue-team", "k1"]);
+    }
+
+    #[test]
+    fn an_apostrophe_hides_no_credential_of_a_manifest() {
+        let text = r#"{"name": "Al's", "transport": "http", "url": "http://me:hunter2@a.invalid"}"#;
+        assert!(in_manifest(text).contains(&"hunter2".to_owned()));
     }
 
     #[test]
