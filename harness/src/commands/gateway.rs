@@ -8,6 +8,9 @@ use anyhow::{bail, ensure};
 use cases::checks::gateway::stage;
 use cases::selection::Selector;
 use reference_host::gateway::TOKEN_VARIABLE;
+use tokio::net::TcpStream;
+use tokio::time::{sleep, timeout};
+use url::Url;
 use wire::transcript::{Fact, GatewayFact, Obstacle, RunFact, Selection};
 
 use super::judging::{self, Judging};
@@ -140,6 +143,13 @@ impl Run<'_> {
         if args.command.is_empty() {
             visit.skip(&[stage::LATE, stage::JOINED], "give the gateway's command, so that it can be started again");
         } else if self.wants_lifecycle(&["late-isolated", "late-joins"]) {
+            // A URL with `{port}` does not parse, and gets a new port anyway.
+            if let Some(url) = args.url.as_ref().and_then(|url| url.parse().ok())
+                && stays_taken(&url, args.patience).await
+            {
+                visit.skip(&[stage::LATE, stage::JOINED], "the stopped gateway kept its port; use {port} in its place");
+                return Ok(());
+            }
             self.progress.show("starting the gateway with an upstream down");
             setup.troubled.crash().await?;
             if let Err(error) = self.start_late(&mut setup).await {
@@ -215,5 +225,33 @@ impl Run<'_> {
         if let Some(process) = self.process.take() {
             process.stop(3 * GRACE).await;
         }
+    }
+}
+
+/// A server may outlive the wrapper that started it. A second start would then be refused, and the gateway blamed.
+async fn stays_taken(url: &Url, patience: Duration) -> bool {
+    let addresses = url.socket_addrs(|| None).unwrap_or_default();
+    let freed = async {
+        while TcpStream::connect(&*addresses).await.is_ok() {
+            sleep(GRACE / 20).await;
+        }
+    };
+    timeout(patience, freed).await.is_err()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn waits_for_a_port_to_be_freed() {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap()).parse().unwrap();
+        assert!(stays_taken(&url, GRACE / 10).await);
+        let closing = async move {
+            sleep(GRACE / 10).await;
+            drop(listener);
+        };
+        assert!(!tokio::join!(stays_taken(&url, 30 * GRACE), closing).0);
     }
 }
