@@ -1,6 +1,7 @@
 //! A client of the OpenAI Chat Completions API, which most model servers speak.
 
 use anyhow::ensure;
+use reqwest::Client;
 use serde_json::{Value, json};
 use wire::framing::SseEvents;
 
@@ -32,7 +33,9 @@ impl Model {
     /// `request` lacks only `model` and `stream`. `drafting` is shown the first tool call each time it grows.
     pub(crate) async fn complete(&self, mut request: Value, drafting: impl Fn(&ToolCall)) -> anyhow::Result<Reply> {
         (request["model"], request["stream"]) = (self.name.clone().into(), true.into());
-        let mut post = reqwest::Client::new().post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
+        let is_local = self.url.parse().is_ok_and(|url| wire::mcp::is_loopback(&url));
+        let client = if is_local { Client::builder().no_proxy() } else { Client::builder() }.build()?;
+        let mut post = client.post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
         if let Some(key) = &self.key {
             post = post.bearer_auth(key);
         }
@@ -104,6 +107,18 @@ impl ToolCall {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn joins_the_parts_of_a_streamed_reply() {
+        let part = |text: &str| json!({"content": text, "tool_calls": [{"index": 0, "function": {"arguments": text}}]});
+        let events = ["{", "}"].map(|text| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": part(text)}]})));
+        let routes = axum::Router::new().fallback(async move || events.concat() + "data: [DONE]\n\n");
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let model = Model { url: format!("http://{}", listener.local_addr().unwrap()), name: String::new(), key: None };
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        let reply = model.complete(json!({}), |_| {}).await.unwrap();
+        assert_eq!((&*reply.text, &*reply.calls[0].arguments), ("{}", "{}"));
+    }
 
     #[test]
     fn closes_what_a_stream_left_open() {
