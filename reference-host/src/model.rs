@@ -1,8 +1,9 @@
 //! A client of the OpenAI Chat Completions API, which most model servers speak.
 
-use anyhow::{Context, bail};
-use futures::StreamExt;
+use anyhow::ensure;
+use reqwest::Client;
 use serde_json::{Value, json};
+use wire::framing::SseEvents;
 
 const MOST_REPLY_BYTES: usize = 16 << 20;
 
@@ -32,28 +33,24 @@ impl Model {
     /// `request` lacks only `model` and `stream`. `drafting` is shown the first tool call each time it grows.
     pub(crate) async fn complete(&self, mut request: Value, drafting: impl Fn(&ToolCall)) -> anyhow::Result<Reply> {
         (request["model"], request["stream"]) = (self.name.clone().into(), true.into());
-        let mut post = reqwest::Client::new().post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
+        let is_local = self.url.parse().is_ok_and(|url| wire::mcp::is_loopback(&url));
+        let client = if is_local { Client::builder().no_proxy() } else { Client::builder() }.build()?;
+        let mut post = client.post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
         if let Some(key) = &self.key {
             post = post.bearer_auth(key);
         }
-        let response = post.json(&request).send().await.map_err(reqwest::Error::without_url)?;
-        if !response.status().is_success() {
-            bail!("the model answered {}", response.status());
-        }
-        let (mut chunks, mut unread, mut total, mut reply) = (response.bytes_stream(), Vec::new(), 0, Reply::default());
-        while let Some(chunk) = chunks.next().await {
-            for byte in chunk.map_err(reqwest::Error::without_url)? {
-                total += 1;
-                if byte != b'\n' {
-                    unread.push(byte);
-                } else if let Some(data) = std::mem::take(&mut unread).strip_prefix(b"data:")
-                    && let Ok(event) = serde_json::from_slice::<Value>(data)
-                {
-                    reply.add(&event["choices"][0]["delta"]);
-                    reply.calls.first().map(&drafting);
-                }
+        let mut response = post.json(&request).send().await.map_err(reqwest::Error::without_url)?;
+        ensure!(response.status().is_success(), "the model answered {}", response.status());
+        let (mut events, mut total, mut reply) = (SseEvents::default(), 0, Reply::default());
+        while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+            total += chunk.len();
+            ensure!(total <= MOST_REPLY_BYTES, "the model's reply is over {} MiB", MOST_REPLY_BYTES >> 20);
+            for event in events.feed(&chunk)? {
+                // The last event is `[DONE]`, which is not JSON.
+                let Ok(data) = serde_json::from_slice::<Value>(&event.data) else { continue };
+                reply.add(&data["choices"][0]["delta"]);
+                reply.calls.first().map(&drafting);
             }
-            (total <= MOST_REPLY_BYTES).then_some(()).context("the model's reply is over 16 MiB")?;
         }
         Ok(reply)
     }
@@ -110,6 +107,18 @@ impl ToolCall {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn joins_the_parts_of_a_streamed_reply() {
+        let part = |text: &str| json!({"content": text, "tool_calls": [{"index": 0, "function": {"arguments": text}}]});
+        let events = ["{", "}"].map(|text| format!("data: {}\r\n\r\n", json!({"choices": [{"delta": part(text)}]})));
+        let routes = axum::Router::new().fallback(async move || events.concat() + "data: [DONE]\n\n");
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let model = Model { url: format!("http://{}", listener.local_addr().unwrap()), name: String::new(), key: None };
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        let reply = model.complete(json!({}), |_| {}).await.unwrap();
+        assert_eq!((&*reply.text, &*reply.calls[0].arguments), ("{}", "{}"));
+    }
 
     #[test]
     fn closes_what_a_stream_left_open() {

@@ -8,6 +8,9 @@ use anyhow::{bail, ensure};
 use cases::checks::gateway::stage;
 use cases::selection::Selector;
 use reference_host::gateway::TOKEN_VARIABLE;
+use tokio::net::TcpStream;
+use tokio::time::{sleep, timeout};
+use url::Url;
 use wire::transcript::{Fact, GatewayFact, Obstacle, RunFact, Selection};
 
 use super::judging::{self, Judging};
@@ -15,11 +18,12 @@ use super::server::parse_timeout;
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
 use crate::client::{Dialer, GRACE};
-use crate::process::{ProcessTree, interruption};
+use crate::process::{ProcessTree, interrupted_run};
 use crate::progress::Progress;
 use crate::recorder::{Observer, Recorder};
 use crate::runner::gateways::{Over, Setup, States, Visit};
 use crate::runner::views::{Settings, Theatres};
+use crate::secrets::blanking;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,7 +78,7 @@ struct Run<'a> {
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     ensure!(args.url.is_some() || !args.command.is_empty(), "give the gateway's command after `--`, or its --url");
     let selection = args.judging.selection(Selection::default())?;
-    let command = shlex::try_join(args.command.iter().map(String::as_str))?;
+    let command = blanking::command_line(&args.command);
     let target = if args.command.is_empty() { args.url.clone().unwrap_or_default() } else { command };
     let recorder = Recorder::limiting("the gateway", wire::limits::FIXTURES).halting_at_any_limit();
     let (selector, halted) = (Selector::new(&selection)?, recorder.halted());
@@ -82,11 +86,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         (judging::header(target, selection), recorder.observer("gateway"), Progress::new());
     let mut run =
         Run { args: &args, selector, recorder, observer, progress, process: None, theatres: None, secrets: Vec::new() };
-    let interrupted = interruption()?;
+    let interrupted = interrupted_run()?;
     let outcome = tokio::select! {
         outcome = run.exercise() => outcome,
         () = halted => Ok(()),
-        () = interrupted => Err(Obstacle::new("the run was interrupted").into()),
+        obstacle = interrupted => Err(obstacle.into()),
     };
     run.stop().await;
     let Run { recorder, secrets, progress, .. } = run;
@@ -139,6 +143,13 @@ impl Run<'_> {
         if args.command.is_empty() {
             visit.skip(&[stage::LATE, stage::JOINED], "give the gateway's command, so that it can be started again");
         } else if self.wants_lifecycle(&["late-isolated", "late-joins"]) {
+            // A URL with `{port}` does not parse, and gets a new port anyway.
+            if let Some(url) = args.url.as_ref().and_then(|url| url.parse().ok())
+                && stays_taken(&url, args.patience).await
+            {
+                visit.skip(&[stage::LATE, stage::JOINED], "the stopped gateway kept its port; use {port} in its place");
+                return Ok(());
+            }
             self.progress.show("starting the gateway with an upstream down");
             setup.troubled.crash().await?;
             if let Err(error) = self.start_late(&mut setup).await {
@@ -214,5 +225,33 @@ impl Run<'_> {
         if let Some(process) = self.process.take() {
             process.stop(3 * GRACE).await;
         }
+    }
+}
+
+/// A server may outlive the wrapper that started it. A second start would then be refused, and the gateway blamed.
+async fn stays_taken(url: &Url, patience: Duration) -> bool {
+    let addresses = url.socket_addrs(|| None).unwrap_or_default();
+    let freed = async {
+        while TcpStream::connect(&*addresses).await.is_ok() {
+            sleep(GRACE / 20).await;
+        }
+    };
+    timeout(patience, freed).await.is_err()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn waits_for_a_port_to_be_freed() {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap()).parse().unwrap();
+        assert!(stays_taken(&url, GRACE / 10).await);
+        let closing = async move {
+            sleep(GRACE / 10).await;
+            drop(listener);
+        };
+        assert!(!tokio::join!(stays_taken(&url, 30 * GRACE), closing).0);
     }
 }
