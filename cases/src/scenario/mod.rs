@@ -1,6 +1,6 @@
 //! Scenarios: flat lists of steps that drive a target. Built-in ones and users' share this loader.
 
-pub(crate) mod edits;
+mod edits;
 mod expect;
 pub mod host;
 mod path;

@@ -9,7 +9,7 @@ use wire::bridge;
 use wire::probe::Fixture;
 use wire::transcript::{Event, Fact, Header, HostFact, Obstacle, Puppetry, Seen};
 
-use super::rig::{REMOTE_PACE, Rig, Session, Turn, Verdict};
+use super::rig::{REMOTE_PACE, Rig, Session, Turn, Verdict, starts};
 use super::source::Source;
 use crate::progress::Progress;
 use crate::recorder::Recorder;
@@ -44,8 +44,8 @@ impl HostRig {
             if self.is_remote {
                 tokio::time::sleep(REMOTE_PACE).await;
             }
-            let taken = self.suite.take(&variables.fill(case).unwrap_or_else(|_| case.clone())).await;
-            if taken.is_err() || (matches!(case, Step::Post(_)) && !self.suite.has_puppet()) {
+            self.suite.take(&variables.fill(case).unwrap_or_else(|_| case.clone())).await?;
+            if matches!(case, Step::Post(_)) && !self.suite.has_puppet() {
                 return Ok(number);
             }
         }
@@ -84,16 +84,14 @@ impl HostRig {
         self.suite.end_act().await;
         let mut transcript = self.recorder.finish(Header::default());
         transcript.events.splice(..0, self.opening.iter().cloned());
-        let is_case = |event: &Event| {
+        let is_case = |fact: &Fact| {
             matches!(
-                &event.fact,
+                fact,
                 Fact::Host(HostFact { seen: Seen::Puppet(Puppetry::Case(_) | Puppetry::Mounting(Some(_))), .. })
             )
         };
-        let starts: Vec<_> =
-            (0..).zip(&transcript.events).filter(|(_, event)| is_case(event)).map(|(at, _)| at).collect();
         let results = cases::checks::host::run_chosen(&transcript, |id| ORACLES.contains(&id));
-        Verdict::of(results, ORACLES[0], &transcript, &starts)
+        Verdict::of(results, ORACLES[0], &transcript, &starts(&transcript, is_case))
     }
 }
 

@@ -7,7 +7,7 @@ use cases::scenario::Step;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use wire::Transcript;
-use wire::transcript::Obstacle;
+use wire::transcript::{Fact, Obstacle};
 
 use super::source::Source;
 use crate::progress::Progress;
@@ -63,6 +63,11 @@ pub struct Sign {
     pub suspect: Option<usize>,
 }
 
+/// Where in `transcript` each case began.
+pub fn starts(transcript: &Transcript, is_case: impl Fn(&Fact) -> bool) -> Vec<usize> {
+    (0..).zip(&transcript.events).filter(|(_, event)| is_case(&event.fact)).map(|(at, _)| at).collect()
+}
+
 pub struct Verdict {
     pub findings: Vec<Sign>,
     pub passes: Vec<CheckResult>,
@@ -71,7 +76,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// `starts` are the events at which the cases began, and `main` is the oracle without which they were not judged.
+    /// `starts` are the positions of the events at which the cases began, and `main` is the oracle without which they
+    /// were not judged.
     pub fn of(results: Vec<CheckResult>, main: &str, transcript: &Transcript, starts: &[usize]) -> Self {
         let sign = |found: CheckResult| {
             let source = found.evidence.as_ref().map_or("", |evidence| evidence.source.trim_end_matches(')'));

@@ -13,7 +13,7 @@ use wire::transcript::{ConnectionFact, Fact, Header, Obstacle, label};
 
 use super::Served;
 use super::findings::name;
-use super::rig::{REMOTE_PACE, Rig, Session, Turn, Verdict};
+use super::rig::{REMOTE_PACE, Rig, Session, Turn, Verdict, starts};
 use super::source::Source;
 use crate::client::{Connection, Dialer};
 use crate::progress::Progress;
@@ -98,10 +98,8 @@ impl ServerRig {
         dialer.close().await;
         let transcript = dialer.recorder.finish(Header::default());
         let is_case = |fact: &Fact| matches!(fact, Fact::Connection(ConnectionFact::Sent { cause, .. }) if [label::FUZZ, label::GARBAGE].contains(&&*cause.probe));
-        let starts: Vec<_> =
-            (0..).zip(&transcript.events).filter(|(_, event)| is_case(&event.fact)).map(|(at, _)| at).collect();
         let results = cases::checks::server::run_chosen(&transcript, |id| ORACLES.contains(&id));
-        let mut verdict = Verdict::of(results, ORACLES[0], &transcript, &starts);
+        let mut verdict = Verdict::of(results, ORACLES[0], &transcript, &starts(&transcript, is_case));
         // An odd argument may rightly draw a huge answer, so the campaign goes on and says what it could not read.
         let unjudged = verdict.passes.iter().find(|pass| pass.id == ORACLES[0]).or(verdict.unjudged.as_ref());
         let unjudged = unjudged.zip(unread).map(|(like, Obstacle { message, .. })| CheckResult {

@@ -2,8 +2,8 @@
 
 pub mod fixture;
 mod lifecycle;
-mod resources;
 mod losses;
+mod resources;
 mod tools;
 
 use wire::transcript::{Fact, GatewayFact, label};

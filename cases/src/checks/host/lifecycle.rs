@@ -174,8 +174,11 @@ pub const CHECKS: &[Row] = &[
             return require(v, false, || "the view of a result with isError was left waiting");
         };
         let sent = &run.call_of(ErrorResult)?.response["result"];
+        // A host that drops _meta from every result is told so once.
+        let keeps_meta = !run.findings.contains(&"host.lifecycle.result-meta");
         let lost = ["isError", "content", "structuredContent"]
             .into_iter()
+            .chain(keeps_meta.then_some("_meta"))
             .find(|key| !includes(&got.params()[key], &sent[key]));
         v.pass_unless(lost.map(|key| {
             got.fault(&format!("/params/{key}"), format!("an error result reached the view without its {key}"))

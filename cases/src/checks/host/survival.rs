@@ -114,6 +114,17 @@ impl<'r, 'a> Act<'r, 'a> {
         self.answers.get(&request.data["id"].to_string()).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether the host fetched what was altered. It may have kept the resource from an earlier call.
+    fn took_alterations(&self) -> bool {
+        let Seen::Puppet(Puppetry::Mounting(Some(edits))) = &self.facts[0].1.seen else { return true };
+        let asked = |method| {
+            self.seen().any(|(_, seen)| matches!(seen, Seen::Asked { request, .. } if request["method"] == method))
+        };
+        [("resource", "resources/read"), ("result", "tools/call")]
+            .into_iter()
+            .all(|(part, method)| edits[part].is_null() || asked(method))
+    }
+
     /// Removing a view that misbehaves is one way to refuse it.
     fn ended_view(&self) -> bool {
         self.seen().any(|(_, seen)| match seen {
@@ -139,7 +150,8 @@ fn each_act(run: &Run, verdicts: &mut Verdicts, judge: fn(&Run, &Act, &mut Verdi
         judge(run, &act, verdicts);
         let was_heard = act.is_altered || act.controls().any(|control| !act.answers_to(control).is_empty());
         match was_heard && act.seen().any(|(_, seen)| *seen == Seen::Puppet(Puppetry::Settled)) {
-            true => verdicts.pass(),
+            true if act.took_alterations() => verdicts.pass(),
+            true => verdicts.not_exercised("the host did not ask the server for what the mount alters"),
             false => verdicts.not_exercised("the host answered no barrier of the view that posts the cases"),
         }
     }

@@ -228,18 +228,19 @@ impl Suite {
         self.note(Seen::Puppet(breakdown.map_or(Puppetry::Settled, |what| Puppetry::BrokeDown(what.to_owned()))));
     }
 
-    /// Plays a `post` or a `mount`, after a plain mount if no puppet is there. Gives the response to a request.
-    pub async fn take(&mut self, step: &Step) -> Result<Value, Obstacle> {
+    /// Plays a `post` or a `mount`, after a plain mount if no puppet is there. Gives the response to a request,
+    /// or `None` if no puppet came to post it.
+    pub async fn take(&mut self, step: &Step) -> Result<Option<Value>, Obstacle> {
         let (plain, is_post) = (Mount::default(), matches!(step, Step::Post(_)));
         if !is_post || !self.has_puppet() {
             self.end_act().await;
             self.mount_puppet(if let Step::Mount(mount) = step { mount } else { &plain }).await?;
         }
-        let Step::Post(message) = step else { return Ok(Value::Null) };
+        let Step::Post(message) = step else { return Ok(Some(Value::Null)) };
         if !self.has_puppet() {
-            return Err(Obstacle::new("the host did not shake hands with the view that posts the cases"));
+            return Ok(None);
         }
-        Ok(self.post(std::slice::from_ref(message)).await.remove(&id(message)).unwrap_or_default())
+        Ok(Some(self.post(std::slice::from_ref(message)).await.remove(&id(message)).unwrap_or_default()))
     }
 
     /// Settles the mount in play, if there is one, and closes the windows that it opened.
@@ -263,7 +264,8 @@ impl Suite {
         for at in &scenario.steps {
             let outcome = async {
                 if let Some(step) = memory.take(&at.step)? {
-                    memory.last = self.take(&step).await?;
+                    let absent = || Obstacle::new("the host did not shake hands with the view that posts the cases");
+                    memory.last = self.take(&step).await?.ok_or_else(absent)?;
                 }
                 Ok::<_, Stop>(())
             };

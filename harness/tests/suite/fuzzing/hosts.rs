@@ -69,6 +69,17 @@ fn a_host_that_refuses_bad_input_gives_no_finding() {
 }
 
 #[test]
+fn a_host_that_never_read_an_altered_resource_does_not_pass() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "name: altered\nsteps:\n  - mount: {resource: {set: {/_meta: 7}}}\n").unwrap();
+    let (id, scenario) = ("host.works.survives-input", file.path().to_str().unwrap());
+    for (host, outcome) in [("none", "pass"), ("none, but reads ahead", "not-exercised")] {
+        let run = check(&adapter(host), &["--scenario", scenario, "--only", id]);
+        assert_eq!(run.result(id).outcome.name(), outcome, "{}", run.output);
+    }
+}
+
+#[test]
 fn a_host_elsewhere_is_refused_before_anything_is_opened() {
     let run = fuzz("host", &["--open", "https://chat.invalid/?server={server_url}&tool={tool}"], |_| {});
     assert!(run.code == 2 && run.output.contains("--allow-remote"), "{}", run.output);

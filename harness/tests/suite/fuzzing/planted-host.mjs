@@ -14,7 +14,9 @@ async function page(bug) {
   const { tools } = (await ask("tools/list", {})).result;
   const call = { name: query.get("tool"), arguments: JSON.parse(query.get("args")) };
   const outcome = await ask("tools/call", call);
-  const [item] = (await ask("resources/read", { uri: tools.find(({ name }) => name === call.name)._meta.ui.resourceUri })).result.contents;
+  const read = async (tool) => (await ask("resources/read", { uri: tools.find(({ name }) => name === tool)._meta.ui.resourceUri })).result.contents[0];
+  if (bug === "none, but reads ahead") localStorage.probe_puppet ??= JSON.stringify(await read("probe_puppet"));
+  const item = JSON.parse(localStorage.getItem(call.name)) ?? (await read(call.name));
   if (typeof item.text !== "string") return;
 
   const domains = item._meta?.ui?.csp?.connectDomains;

@@ -76,6 +76,16 @@ fn each_mutant_trips_its_check_and_nothing_unrelated(#[case] browser: &str, #[ca
     });
 }
 
+/// Mounts cover each other, and a browser that stops painting a covered one hides its loop.
+#[test]
+fn a_resize_loop_is_seen_in_each_of_many_views() {
+    let mutants = page_mutants();
+    let looping = mutants.iter().find(|case| case.says.as_deref() == Some("resizes without end")).unwrap();
+    let run = check(&[looping; 6], "chromium");
+    let tripped = run.report.results.iter().filter(|result| short(result) == looping.trips);
+    assert_eq!(tripped.count(), 6, "{}", run.output);
+}
+
 #[rstest]
 fn unusual_but_legal_views_get_no_finding(#[values("chromium", "firefox")] browser: &str) {
     judge_all(&load(include_str!("legal.yaml")), browser, |case, results| {
