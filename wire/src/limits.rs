@@ -81,6 +81,10 @@ impl Tally {
         Self { most, sum: Mutex::default() }
     }
 
+    pub fn reset(&self) {
+        *self.sum.lock().unwrap_or_else(PoisonError::into_inner) = Amount::default();
+    }
+
     pub fn add(&self, more: Amount) -> Result<(), String> {
         let mut sum = self.sum.lock().unwrap_or_else(PoisonError::into_inner);
         if sum.excess(self.most).is_none() {

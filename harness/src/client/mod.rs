@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use wire::limits::{RUN, Tally};
 use wire::mcp::Transport;
-use wire::transcript::{ConnectionFact, Obstacle};
+use wire::transcript::{ConnectionFact, Event, Header, Obstacle};
 
 use crate::recorder::Recorder;
 use link::Link;
@@ -84,6 +84,12 @@ impl Dialer {
         let connection = Connection::new(link, channel);
         lock(&self.opened).push(connection.clone());
         Ok(connection)
+    }
+
+    /// Takes the events so far. Limits bound what is held, so they count from nothing again.
+    pub fn take_events(&self) -> Vec<Event> {
+        self.tally.reset();
+        self.recorder.finish(Header::default()).events
     }
 
     /// Ends every session and stops every process.

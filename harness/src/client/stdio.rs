@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufWriter};
 use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -31,11 +31,15 @@ impl Process {
         let (stdin, stdout, stderr_pipe) = tree.take_pipes();
         let (input, mut lines) = mpsc::unbounded_channel::<Option<String>>();
         tokio::spawn(async move {
-            let Some(mut stdin) = stdin else { return };
+            let Some(mut stdin) = stdin.map(BufWriter::new) else { return };
+            // A broken pipe means that the process has gone, which its supervisor reports.
             while let Some(Some(line)) = lines.recv().await {
-                // A broken pipe means that the process has gone, which its supervisor reports.
                 let _ = stdin.write_all((line + "\n").as_bytes()).await;
+                if lines.is_empty() {
+                    let _ = stdin.flush().await;
+                }
             }
+            let _ = stdin.flush().await;
         });
         let (stderr, stop, gone) = (StderrTail::default(), CancellationToken::new(), CancellationToken::new());
         let following = stderr.follow(stderr_pipe);

@@ -1,5 +1,6 @@
 //! The live fuzzer: sends cases, has the checks judge them, and cuts each finding down to a scenario.
 
+mod client;
 mod findings;
 mod host;
 mod rig;

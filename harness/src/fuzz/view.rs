@@ -130,7 +130,7 @@ impl ViewRig {
         let stop = playing.await.err();
         drop(player);
         // The view's own calls are not judged here.
-        drop(dialer.recorder.finish(Header::default()));
+        dialer.take_events();
         let transcript = recorder.finish(Header::default());
         let results = cases::checks::view::run_chosen(&transcript, |id| ORACLES.contains(&id));
         let mut verdict = Verdict::of(results, ORACLES[0], &transcript, &starts);

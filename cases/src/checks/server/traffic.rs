@@ -42,6 +42,7 @@ pub struct Payload<'t> {
 
 /// Something that we sent, and what came of it.
 pub struct Exchange<'t> {
+    number: u64,
     pub probe: &'t str,
     pub sent: &'t Event,
     pub text: &'t str,
@@ -100,14 +101,16 @@ impl<'t> Session<'t> {
     }
 
     fn note(&mut self, event: &'t Event, fact: &'t ConnectionFact, apps: &mut bool) {
-        let index = |number: &u64| (*number as usize).wrapping_sub(1);
+        // The fuzzer judges a long session in parts, so numbers may be missing.
+        let index = |number: &u64| self.exchanges.binary_search_by_key(number, |own| own.number).ok();
         match fact {
             ConnectionFact::Opened { .. } => {}
             ConnectionFact::Began { era, apps: advertised } => (self.era, *apps) = (Some(*era), *advertised),
-            ConnectionFact::Sent { cause, text, verb, .. } => {
+            ConnectionFact::Sent { exchange, cause, text, verb, .. } => {
                 let request = rpc::parse(text).unwrap_or_default();
                 let own = request["params"]["_meta"].get(mcp::META_CAPABILITIES);
                 self.exchanges.push(Exchange {
+                    number: *exchange,
                     probe: &cause.probe,
                     sent: event,
                     text,
@@ -122,13 +125,15 @@ impl<'t> Session<'t> {
                     end: None,
                 });
             }
-            ConnectionFact::Status { exchange, status, headers } => match self.exchanges.get_mut(index(exchange)) {
-                Some(exchange) if exchange.status.is_some() => exchange.resumed = true,
-                Some(exchange) => (exchange.status, exchange.headers) = (Some(*status), headers),
-                None => {}
-            },
+            ConnectionFact::Status { exchange, status, headers } => {
+                match index(exchange).map(|at| &mut self.exchanges[at]) {
+                    Some(exchange) if exchange.status.is_some() => exchange.resumed = true,
+                    Some(exchange) => (exchange.status, exchange.headers) = (Some(*status), headers),
+                    None => {}
+                }
+            }
             ConnectionFact::Received { exchange, event: name, text, flaw } => {
-                let exchange = exchange.as_ref().map(index).filter(|at| *at < self.exchanges.len());
+                let exchange = exchange.as_ref().and_then(index);
                 if let Some(at) = exchange {
                     self.exchanges[at].body.get_or_insert(text);
                 }
@@ -137,8 +142,8 @@ impl<'t> Session<'t> {
                 self.payloads.push(Payload { event, text, name: name.as_deref(), flaw: *flaw, exchange, messages });
             }
             ConnectionFact::Ended { exchange, end } => {
-                if let Some(exchange) = self.exchanges.get_mut(index(exchange)) {
-                    exchange.end = Some(end);
+                if let Some(at) = index(exchange) {
+                    self.exchanges[at].end = Some(end);
                 }
             }
             ConnectionFact::HungUp => self.hung_up = true,
