@@ -49,10 +49,17 @@ export function inspector(view, { activity, report, navigation }) {
 
   const isGone = () => navigation.left || navigation.blocked;
 
-  /** @param {number} height What the host has made the frame. */
-  async function settle(height) {
+  /**
+   * @param {number} height What the host had made the frame when it asked. If it has changed that since, it asks again.
+   * @param {number} wait
+   */
+  async function settle(height, wait) {
+    let hadHeight = false;
+    const isSized = () => (hadHeight ||= Math.abs(innerHeight - height) <= 1);
+    isSized();
+    if (wait) await pause(wait);
     await drain();
-    const unsettled = () => Math.abs(innerHeight - height) > 1 || (!isGone() && activity.loading()) || activity.imminent();
+    const unsettled = () => !isSized() || (!isGone() && activity.loading()) || activity.imminent();
     let patience = PATIENCE;
     for (let round = 0; round < 2; round++) {
       while (unsettled() && patience-- > 0) await pause(TICK_MS);
@@ -67,8 +74,7 @@ export function inspector(view, { activity, report, navigation }) {
   /** @type {Record<string, (question: any) => Promise<unknown>>} */
   const questions = {
     async look({ height, wait = 0, find = null, variables = null }) {
-      if (wait) await pause(wait);
-      await settle(height);
+      await settle(height, wait);
       // A blocked navigation leaves an error page. Any other leaves a document that nobody is watching.
       if (isGone()) return navigation.blocked ? { frame_width: innerWidth, frame_height: innerHeight } : { replaced: true };
       return { ...look(view, find, variables), loading: activity.loading(), busy: activity.busy() };

@@ -156,6 +156,10 @@ export function watch(view, html, send) {
   view.console.error = new Proxy(view.console.error, {
     apply: (_original, _self, args) => report({ "console-error": { text: args.map(describe).join(" ").slice(0, 500) } }),
   });
+  // The SDK logs each message. Under a driver nobody reads that, and each line costs more than its message.
+  for (const level of navigator.webdriver ? /** @type {const} */ (["debug", "log", "info"]) : []) {
+    view.console[level] = new Proxy(view.console[level], { apply() {} });
+  }
   view.open = new Proxy(view.open, {
     apply(_original, _self, args) {
       report({ popup: { how: "window.open", url: String(args[0] ?? "").slice(0, 2000) } });
