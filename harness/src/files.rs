@@ -28,7 +28,8 @@ pub fn read_lossy(path: &Path) -> anyhow::Result<String> {
 fn strictly(path: &Path, limit: usize) -> anyhow::Result<String> {
     let (text, is_damaged) = decode(path, limit)?;
     if is_damaged {
-        let line = 1 + wire::text::lines(&text).position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
+        let line =
+            1 + wire::text::lines(&text).position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
         bail!("{}:{line}: the file is not UTF-8; save it as UTF-8", path.display());
     }
     Ok(text)

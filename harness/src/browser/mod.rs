@@ -7,12 +7,14 @@ mod tunnel;
 
 pub use installed::Engine;
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use fantoccini::actions::{InputSource, KeyAction, KeyActions, MOUSE_BUTTON_LEFT, MouseActions, PointerAction};
-use fantoccini::error::CmdError;
+use fantoccini::error::{CmdError, NewSessionError};
 use fantoccini::key::Key;
+use fantoccini::wd::Capabilities;
 use fantoccini::{Client, ClientBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
 use url::Url;
@@ -86,15 +88,7 @@ impl Browser {
             (tunnel.as_ref().map(|tunnel| (tunnel, &reach)), Url::parse(&url).ok().and_then(|url| url.port()));
         let mut wanted = capabilities(engine, binary.as_deref(), route, driver_port);
         reach.capabilities.iter().for_each(|more| capabilities::overlay(&mut wanted, more));
-        let mut connector = HttpConnector::new();
-        connector.set_nodelay(true);
-        let mut builder = ClientBuilder::new(connector);
-        let session = builder.capabilities(wanted.as_object().cloned().unwrap_or_default()).connect(&url).await;
-        let client = session.map_err(|error| {
-            Obstacle::new(format!("the driver could not start {}", engine.name()))
-                .detail(wire::text::clip(&error.to_string(), 600))
-                .help(format!("run `mcp-apps-test doctor`, or install it with `{}`", engine.install_command()))
-        })?;
+        let client = connect(engine, &url, wanted.as_object().cloned().unwrap_or_default()).await?;
         Ok(Self { client, driver, _tunnel: tunnel })
     }
 
@@ -122,5 +116,50 @@ impl Browser {
         let keys = keys.chain(text.is_empty().then_some(Key::Backspace.into()));
         let press = |keys: KeyActions, value| keys.then(KeyAction::Down { value }).then(KeyAction::Up { value });
         self.client.perform_actions(keys.fold(KeyActions::new("keyboard".to_owned()), press)).await
+    }
+}
+
+/// Loading the system's roots is slow, so only an https driver has them loaded.
+async fn connect(engine: Engine, url: &str, wanted: Capabilities) -> Result<Client, Obstacle> {
+    let trust = "to trust a private certificate authority, name its PEM file in SSL_CERT_FILE";
+    let session = if url.starts_with("https:") {
+        let no_roots = |error| Obstacle::new(format!("cannot load the system's certificates: {error}")).help(trust);
+        ClientBuilder::rustls().map_err(no_roots)?.capabilities(wanted).connect(url).await
+    } else {
+        let mut connector = HttpConnector::new();
+        connector.set_nodelay(true);
+        ClientBuilder::new(connector).capabilities(wanted).connect(url).await
+    };
+    session.map_err(|error| match error {
+        NewSessionError::FailedC(error) if error.is_connect() => {
+            let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+            let help = if cause.contains("certificate") { trust } else { "check that it is running, and its URL" };
+            Obstacle::new(format!("cannot connect to the WebDriver server: {cause}")).help(help)
+        }
+        error => Obstacle::new(format!("the driver could not start {}", engine.name()))
+            .detail(wire::text::clip(&error.to_string(), 600))
+            .help(format!("run `mcp-apps-test doctor`, or install it with `{}`", engine.install_command())),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt;
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn speaks_tls_to_an_https_driver_alone() {
+        const TLS_HANDSHAKE: u8 = 0x16;
+        for (scheme, expected) in [("https", TLS_HANDSHAKE), ("http", b'P')] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let url = format!("{scheme}://{}/", listener.local_addr().unwrap());
+            tokio::select! {
+                first = async { listener.accept().await?.0.read_u8().await } => assert_eq!(first.unwrap(), expected),
+                outcome = connect(Engine::Firefox, &url, Capabilities::new()) => panic!("{:?}", outcome.err()),
+            }
+        }
     }
 }
