@@ -9,7 +9,7 @@ use crate::bridge::{Effect, is_openable};
 use crate::codes::INVALID_PARAMS;
 
 /// Legacy hosts set no policy, and their views count on that.
-pub(crate) const POLICY: &str = "default-src * data: blob: 'unsafe-inline' 'unsafe-eval'";
+pub const POLICY: &str = "default-src * data: blob: 'unsafe-inline' 'unsafe-eval'";
 
 pub struct LegacyBridge {
     render_data: Value,

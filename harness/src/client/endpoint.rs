@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::sync::OnceLock;
 
+use reference_host::http::redirects_within;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
 use url::Url;
@@ -13,7 +14,6 @@ use super::Outgoing;
 use super::link::{Failure, Link};
 use super::oauth::{OAuth, OAuthSettings};
 
-const REDIRECT_LIMIT: usize = 5;
 /// Response headers that checks read or that explain a refusal. Others, such as cookies, are not recorded.
 const RECORDED_HEADERS: [&str; 5] = ["allow", "content-type", "location", "mcp-session-id", "www-authenticate"];
 
@@ -63,12 +63,7 @@ impl Endpoint {
         if let Some(client) = slot.get() {
             return Ok(client);
         }
-        let origin = self.url.origin();
-        // Only 307 and 308 keep a POST's body, and credentials must not leave the origin.
-        let builder = self.builder().redirect(redirect::Policy::custom(move |attempt| {
-            let kept = matches!(attempt.status().as_u16(), 307 | 308) && attempt.url().origin() == origin;
-            if kept && attempt.previous().len() <= REDIRECT_LIMIT { attempt.follow() } else { attempt.stop() }
-        }));
+        let builder = self.builder().redirect(redirects_within(&self.url));
         let builder = if lowercase { builder } else { builder.http1_title_case_headers() };
         // Loading the system's roots takes longer than a whole run over plain HTTP.
         let builder = match self.url.scheme() {
@@ -158,10 +153,4 @@ fn is_head_too_large(error: &reqwest::Error) -> bool {
 pub(super) fn head(response: &Response) -> Vec<(String, String)> {
     let kept = response.headers().iter().filter(|(name, _)| RECORDED_HEADERS.contains(&name.as_str()));
     kept.map(|(name, value)| (name.to_string(), value.as_bytes().iter().copied().map(char::from).collect())).collect()
-}
-
-pub(super) fn is_event_stream(response: &Response) -> bool {
-    let content_type = response.headers().get("content-type").and_then(|value| value.to_str().ok());
-    response.status().is_success()
-        && content_type.is_some_and(|value| wire::mcp::media_type(value) == "text/event-stream")
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use reference_host::http::is_event_stream;
 use reqwest::{Method, Response};
 use serde_json::Value;
 use tokio::task::JoinHandle;
@@ -11,7 +12,7 @@ use wire::framing::{self, SseEvents};
 use wire::limits::Amount;
 use wire::transcript::{ConnectionFact, End, Obstacle, label};
 
-use super::endpoint::{Endpoint, head, is_event_stream};
+use super::endpoint::{Endpoint, head};
 use super::link::{Failure, Link, because};
 use super::{GRACE, Outgoing, Reply, lock};
 

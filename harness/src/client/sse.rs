@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reference_host::http::is_event_stream;
 use reqwest::{Method, Response};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -9,7 +10,7 @@ use url::Url;
 use wire::framing::SseEvents;
 use wire::transcript::{Obstacle, label};
 
-use super::endpoint::{Endpoint, is_event_stream};
+use super::endpoint::Endpoint;
 use super::http::Poster;
 use super::link::{Failure, Link, because};
 use super::{Outgoing, Reply};

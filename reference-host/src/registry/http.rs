@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
@@ -13,6 +13,7 @@ use wire::framing::{self, SseEvents};
 use wire::mcp;
 
 use super::link::Link;
+use crate::http::{is_event_stream, redirects_within};
 use crate::lock;
 
 const SESSION: &str = "mcp-session-id";
@@ -43,12 +44,7 @@ impl Http {
         let url = url.ok_or("its `url` is not an http or https URL")?;
         let header = |(name, value)| HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
         let headers = headers.iter().map(header).collect::<Option<_>>().ok_or("one of its `headers` is malformed")?;
-        let origin = url.origin();
-        // The headers may hold credentials, which must not leave the origin.
-        let mut builder = Client::builder().redirect(redirect::Policy::custom(move |attempt| {
-            let kept = matches!(attempt.status().as_u16(), 307 | 308) && attempt.url().origin() == origin;
-            if kept && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
-        }));
+        let mut builder = Client::builder().redirect(redirects_within(&url));
         if url.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
@@ -110,7 +106,7 @@ impl Http {
             }
             link.receive(payload);
         };
-        if is_stream(&response) {
+        if is_event_stream(&response) {
             let mut events = SseEvents::default();
             while unanswered() {
                 if let Ok(Some(chunk)) = response.chunk().await {
@@ -156,7 +152,7 @@ impl Http {
                 let request =
                     if link.is_stateless() { self.post(link, &link.subscription()) } else { self.begin(Method::GET) };
                 match self.open(link, request).await {
-                    Ok(response) if is_stream(&response) => follow(link, response).await,
+                    Ok(response) if is_event_stream(&response) => follow(link, response).await,
                     Ok(_) => has_stream = false,
                     Err(_) => {}
                 }
@@ -180,9 +176,4 @@ async fn follow(link: &Arc<Link>, mut response: Response) {
     {
         arrived.iter().for_each(|event| link.receive(&event.data));
     }
-}
-
-fn is_stream(response: &Response) -> bool {
-    let media_type = response.headers().get("content-type").and_then(|value| value.to_str().ok()).map(mcp::media_type);
-    response.status().is_success() && media_type.as_deref() == Some("text/event-stream")
 }

@@ -244,10 +244,7 @@ impl Session {
                 }
                 Effect::Resize(height) => view.frame.resize(height),
                 Effect::ToServer { id, method, mut params } => {
-                    // Every view numbers its tokens from the start, and they all share one connection.
-                    if let Some(meta) = params.get_mut("_meta").and_then(Value::as_object_mut) {
-                        meta.remove("progressToken");
-                    }
+                    wire::mcp::drop_progress_token(&mut params);
                     let request = self.apps.request(&view.app, &method, params);
                     self.after(request, move |session, response| session.answer_view(serial, &id, &response));
                 }

@@ -10,7 +10,7 @@ use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use reference_host::offer::Offer;
-use reference_host::{Bridge, Document, Effect, Frame, FrameEvent, LegacyBridge};
+use reference_host::{Bridge, Document, Effect, Frame, FrameEvent, LEGACY_POLICY, LegacyBridge};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use wire::bridge;
@@ -22,8 +22,6 @@ use super::steps::Surroundings;
 use crate::recorder::Observer;
 use crate::runner::player::Stop;
 
-/// Legacy hosts set no policy.
-const NO_POLICY: &str = "default-src * data: blob: 'unsafe-inline' 'unsafe-eval'";
 const START_HEIGHT: f64 = 300.0;
 /// How many of a view's requests one mount relays.
 const RELAY_LIMIT: usize = 200;
@@ -78,7 +76,11 @@ impl<'a> Mount<'a> {
         let container = &offer.context["containerDimensions"];
         let frame = around.theatre.stage.mount(Document {
             html: &page.html,
-            policy: if showing.legacy.is_some() { NO_POLICY.to_owned() } else { wire::csp::policy(&page.ui["csp"]) },
+            policy: if showing.legacy.is_some() {
+                LEGACY_POLICY.to_owned()
+            } else {
+                wire::csp::policy(&page.ui["csp"])
+            },
             site: &around.site.label,
             name,
             width: container["width"].as_f64().or(container["maxWidth"].as_f64()).unwrap_or(720.0),

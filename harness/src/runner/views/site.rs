@@ -60,10 +60,7 @@ impl Site {
         method: String,
         mut params: Value,
     ) -> Answer {
-        // Each mount numbers its tokens from the start, and they all share one connection.
-        if let Some(meta) = params.get_mut("_meta").and_then(Value::as_object_mut) {
-            meta.remove("progressToken");
-        }
+        wire::mcp::drop_progress_token(&mut params);
         let key = format!("{method} {params}");
         let connection = connection.clone();
         let ask = async move { connection.request(&method, params).await.map_err(|obstacle| obstacle.message) };
