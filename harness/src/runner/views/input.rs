@@ -107,6 +107,7 @@ impl Mount<'_> {
 
     /// A driver waits until the page has handled its input, which a view that spins never does.
     async fn give(&mut self, input: impl Future<Output = Result<(), CmdError>>) -> Result<(), Stop> {
+        self.renew_allowance();
         let (mut input, deadline) = (std::pin::pin!(input), Instant::now() + INPUT_LIMIT.max(self.longest_silence()));
         loop {
             let outcome = tokio::time::timeout(self.longest_silence(), &mut input).await;

@@ -23,8 +23,10 @@ use crate::recorder::Observer;
 use crate::runner::player::Stop;
 
 const START_HEIGHT: f64 = 300.0;
-/// How many of a view's requests one mount relays.
+/// How many of a view's requests one mount of a built-in scenario relays.
 const RELAY_LIMIT: usize = 200;
+/// A user's scenario or the fuzzer may act on a view any number of times, so there the count is since the last time.
+const RELAY_LIMIT_PER_STEP: usize = 1000;
 
 enum Host {
     Apps(Box<Bridge>),
@@ -56,6 +58,8 @@ pub struct Mount<'a> {
     pub unanswered: Vec<Value>,
     pub relayed: FuturesUnordered<LocalBoxFuture<'static, Relayed>>,
     made: HashMap<String, u32>,
+    /// How many more of the view's requests may be relayed.
+    allowance: usize,
     /// What would let through the last request that was withheld.
     pub withheld: Option<String>,
     pub last_look: Option<(Look, usize)>,
@@ -105,6 +109,7 @@ impl<'a> Mount<'a> {
             mentions: page.mentions.clone(),
         }))));
         Self {
+            allowance: relay_limit(&around),
             around,
             showing,
             frame,
@@ -153,8 +158,15 @@ impl<'a> Mount<'a> {
             return Err(Stop::Untried("a legacy mcp-ui view has no bridge for this step".to_owned()));
         };
         let effects = action(bridge);
+        self.renew_allowance();
         self.apply(effects);
         Ok(())
+    }
+
+    pub fn renew_allowance(&mut self) {
+        if !self.around.built_in {
+            self.allowance = RELAY_LIMIT_PER_STEP;
+        }
     }
 
     pub fn send(&mut self, message: Value) -> Result<(), Stop> {
@@ -194,9 +206,11 @@ impl<'a> Mount<'a> {
         if method == "tools/call" && !self.around.permits(&params) {
             let flag = exact_call_flag(params["name"].as_str().unwrap_or_default(), &params["arguments"]);
             self.withhold(json!({"id": id, "name": params["name"]}), &format!("the view called a tool; pass {flag}"));
-        } else if self.made.values().map(|count| *count as usize + 1).sum::<usize>() >= RELAY_LIMIT {
-            self.withhold(json!({"id": id}), &format!("the view made more than {RELAY_LIMIT} requests"));
+        } else if self.allowance == 0 {
+            let limit = relay_limit(&self.around);
+            self.withhold(json!({"id": id}), &format!("the view made more than {limit} requests"));
         } else {
+            self.allowance -= 1;
             let answer = site.relay(&survey.connection, &mut self.made, method, params);
             self.record(ViewFact::Relayed { id: id.clone() });
             self.relayed.push(answer.map(|answer| (id, answer)).boxed_local());
@@ -272,6 +286,10 @@ impl<'a> Mount<'a> {
         self.posted.push(data);
         self.apply(effects);
     }
+}
+
+fn relay_limit(around: &Surroundings) -> usize {
+    if around.built_in { RELAY_LIMIT } else { RELAY_LIMIT_PER_STEP }
 }
 
 fn offer(open: &Open, tool: &Value, saved_state: Value) -> Offer {

@@ -52,7 +52,7 @@ impl Site {
             || (self.handshakes_completed.get() == 0 && self.handshakes_failed.get() >= 2)
     }
 
-    /// `made` counts the requests that this mount has made before.
+    /// Where answers are shared, `made` counts how often this mount has made each request.
     pub fn relay(
         &self,
         connection: &Connection,
