@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use futures::TryFutureExt;
 use reference_host::http::is_event_stream;
 use reqwest::{Method, Response};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use url::Url;
 use wire::framing::SseEvents;
-use wire::transcript::{Obstacle, label};
+use wire::transcript::{End, Obstacle, label};
 
 use super::endpoint::Endpoint;
 use super::http::Poster;
@@ -33,10 +34,14 @@ impl Legacy {
             }
             let (found, named) = oneshot::channel();
             let reading = tokio::spawn(read(poster.clone(), response, found));
-            let ended = || Failure::broken(Obstacle::new("the event stream ended without an endpoint event"));
+            let ended = || Failure::broken(Obstacle::new("the event stream ended without an endpoint event").telling());
             let url = named.await.map_err(|_| ended())??;
             Ok(Self { poster: Poster { url, ..poster.clone() }, reading })
         };
+        let opening = opening.map_err(|Failure(end, obstacle)| match end {
+            End::PastLimit => Failure(end, obstacle.telling()),
+            _ => Failure(end, obstacle),
+        });
         link.bounded(exchange, opening).await
     }
 
@@ -87,5 +92,7 @@ async fn read(mut poster: Poster, mut response: Response, found: oneshot::Sender
 fn resolve(stream: &Url, data: &[u8]) -> Result<Url, Obstacle> {
     let named = String::from_utf8_lossy(data);
     let url = stream.join(named.trim()).ok().filter(|url| url.origin() == stream.origin());
-    url.ok_or_else(|| Obstacle::new("the endpoint event names another origin, which is not followed").detail(named))
+    url.ok_or_else(|| {
+        Obstacle::new("the endpoint event names another origin, which is not followed").detail(named).telling()
+    })
 }

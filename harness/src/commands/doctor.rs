@@ -24,7 +24,7 @@ pub async fn run(Args { browser: args }: Args) -> anyhow::Result<u8> {
         report += &format!("{}{}\n", engine.name(), if chosen { "" } else { " (only for --browser)" });
         match examine(&args, chosen, &mut report).await {
             Ok(state) => report += &format!("  ok       {state}\n"),
-            Err(Obstacle { message, detail, help }) => {
+            Err(Obstacle { message, detail, help, .. }) => {
                 ready &= !chosen;
                 for (heading, text) in [("problem", Some(message)), ("detail", detail), ("fix", help)] {
                     report.extend(text.map(|text| format!("  {heading:<8} {}\n", text.replace(char::is_control, " "))));

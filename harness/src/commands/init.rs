@@ -53,7 +53,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     // The file is meant to be committed, and an error to be pasted.
     let secrets = Search::new(&target.secrets().so_far())?;
     let hide = |text: String| secrets.hide_in_excerpt(&text);
-    let survey = surveyed.map_err(|Obstacle { message, detail, help }| {
+    let survey = surveyed.map_err(|Obstacle { message, detail, help, .. }| {
         Obstacle::new(hide([Some(message), detail, help].into_iter().flatten().collect::<Vec<_>>().join("\n")))
     })?;
     let text = hide(settings(&args.target) + &calls(&survey.tools)?);

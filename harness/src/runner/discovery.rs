@@ -48,16 +48,13 @@ async fn over_http(dialer: &Dialer, first: Connection) -> Eras {
     let (stateless, handshake) = tokio::join!(ask_stateless(&first), handshake);
     let stateless = stateless.ok().flatten();
     let handshake = match handshake {
-        Ok((connection, reply)) if stateless.is_none() && matches!(reply.status, Some(400 | 404 | 405)) => match dialer
-            .open(Transport::Sse)
-            .await
-        {
-            Ok(legacy) => greet(legacy).await,
-            Err(obstacle) if ["endpoint event", "past a limit"].iter().any(|sign| obstacle.message.contains(sign)) => {
-                Err(obstacle)
+        Ok((connection, reply)) if stateless.is_none() && matches!(reply.status, Some(400 | 404 | 405)) => {
+            match dialer.open(Transport::Sse).await {
+                Ok(legacy) => greet(legacy).await,
+                Err(obstacle) if obstacle.is_telling => Err(obstacle),
+                Err(_) => accept(connection, reply),
             }
-            Err(_) => accept(connection, reply),
-        },
+        }
         other => other.and_then(|(connection, reply)| accept(connection, reply)),
     };
     (stateless, handshake)

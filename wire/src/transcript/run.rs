@@ -41,11 +41,18 @@ pub struct Obstacle {
     pub detail: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// It was met on a transport that was tried as a guess, and is worth reporting all the same. It is not stored.
+    #[serde(skip)]
+    pub is_telling: bool,
 }
 
 impl Obstacle {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), detail: None, help: None }
+        Self { message: message.into(), detail: None, help: None, is_telling: false }
+    }
+
+    pub fn telling(self) -> Self {
+        Self { is_telling: true, ..self }
     }
 
     pub fn detail(self, detail: impl Into<String>) -> Self {

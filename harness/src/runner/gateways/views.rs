@@ -23,11 +23,11 @@ pub async fn play_through(
 ) -> Option<ScenarioStop> {
     survey.tools = survey.tools.iter().cloned().chain(bare).collect();
     let context = ServerContext { dialer, policy: &CallPolicy::default(), tools: &survey.tools };
-    let view = ViewSide::new(theatre, &survey, context, scenario);
-    Player::new(ServerSide::new(context, &survey.connection), Variables::default())
-        .with_view(Some(view))
-        .play(scenario)
-        .await
+    let (view, handshake_failed) = ViewSide::watching_handshakes(theatre, &survey, context, scenario);
+    let player = Player::new(ServerSide::new(context, &survey.connection), Variables::default());
+    let stop = player.with_view(Some(view)).play(scenario).await?;
+    // The view is ours and shakes hands, unless the gateway has harmed it.
+    Some(ScenarioStop { unmet: stop.unmet || handshake_failed(), ..stop })
 }
 
 impl Visit<'_> {
@@ -49,9 +49,7 @@ impl Visit<'_> {
         // A view that does not work has to be seen twice.
         let stop = if play().await.is_some() { play().await } else { None };
         match stop {
-            Some(stop) if !stop.unmet && !stop.message.contains("handshake") => {
-                self.skip(&[stage::VIEWS], &stop.message)
-            }
+            Some(stop) if !stop.unmet => self.skip(&[stage::VIEWS], &stop.message),
             stop => {
                 self.record(GatewayFact::Viewed { fixture: (*name).to_owned(), fault: stop.map(|stop| stop.message) })
             }

@@ -144,3 +144,16 @@ impl Theatre {
         stream::iter((1..).zip(plays)).for_each_concurrent(CONCURRENT_MOUNTS, play).await;
     }
 }
+
+impl<'a> ViewSide<'a> {
+    /// As [`Self::new`], with a way to ask, once the scenario is over, whether a handshake failed.
+    pub fn watching_handshakes(
+        theatre: &'a Theatre,
+        survey: &'a Survey,
+        context: ServerContext<'a>,
+        scenario: &Scenario,
+    ) -> (Self, impl Fn() -> bool + use<>) {
+        let site = Rc::new(Site::new(theatre.label("view"), false));
+        (Self::on(theatre, survey, context, site.clone(), None, scenario), move || site.handshakes_failed.get() > 0)
+    }
+}
