@@ -38,6 +38,8 @@ impl Session {
         let Some((app, tool)) = self.apps.list().into_iter().find_map(own) else {
             return self.complain(format!("No running App has the tool {name}."));
         };
+        // Cancelling a call of the model's starts its next, which this one would replace with nobody told.
+        self.chat.is_overruled |= self.call.as_ref().is_some_and(|call| call.running.is_some());
         self.begin_call(app, tool);
         self.send_call(arguments, Box::new(|_, _| {}));
     }

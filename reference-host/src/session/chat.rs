@@ -24,6 +24,8 @@ pub struct Chat {
     rounds: u32,
     /// Its calls that have yet to start. They run one at a time, as the page shows one view.
     calls: VecDeque<ToolCall>,
+    /// The user has made a call in place of the model's, and so `calls` are refused.
+    pub is_overruled: bool,
 }
 
 /// A tool as the model knows it.
@@ -147,7 +149,7 @@ impl Session {
         if !reply.text.is_empty() {
             self.page.tell("chat", json!({"role": "model", "text": reply.text}));
         }
-        self.chat.calls = reply.calls.into();
+        (self.chat.calls, self.chat.is_overruled) = (reply.calls.into(), false);
         if self.chat.calls.is_empty() { self.end_turn() } else { self.next_call() }
     }
 
@@ -163,6 +165,9 @@ impl Session {
             session.chat.messages.push(json!({"role": "tool", "tool_call_id": id, "content": content}));
             session.next_call();
         });
+        if self.chat.is_overruled {
+            return caller(self, failure("it was not run, as the user made a call of their own"));
+        }
         let Ok(arguments @ Value::Object(_)) =
             serde_json::from_str(if arguments.is_empty() { "{}" } else { &arguments })
         else {
@@ -218,5 +223,55 @@ impl Session {
             };
             session.after(asking, caller);
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use futures::future::BoxFuture;
+    use tokio::net::TcpListener;
+    use tokio::sync::{broadcast, mpsc};
+
+    use super::*;
+    use crate::page::Page;
+    use crate::sandbox::Sandbox;
+    use crate::{App, Apps, Change};
+
+    /// An App whose one tool has a view, and never answers.
+    struct Slow;
+
+    impl Apps for Slow {
+        fn list(&self) -> Vec<App> {
+            let tools = [json!({"name": "show", "_meta": {"ui": {"resourceUri": "ui://view"}}})].into();
+            vec![App { id: "slow".into(), state: "Running".into(), detail: None, prefix: String::new(), tools }]
+        }
+
+        fn request(&self, _: &str, _: &str, _: Value) -> BoxFuture<'static, Value> {
+            Box::pin(std::future::pending())
+        }
+
+        fn changes(&self) -> broadcast::Receiver<Change> {
+            broadcast::channel(1).1
+        }
+    }
+
+    #[tokio::test]
+    async fn a_users_call_leaves_no_call_of_the_model_unanswered() {
+        let (sandbox, _) = Sandbox::bind(&TcpListener::bind("127.0.0.1:0").await.unwrap(), None).await.unwrap();
+        let mut session = Session::new(Page::new(sandbox).0, Arc::new(Slow), None, mpsc::unbounded_channel().0);
+        let reply = |ids: &[&str]| {
+            let call = |id: &&str| ToolCall { id: id.to_string(), name: "show".into(), arguments: String::new() };
+            Ok(Reply { calls: ids.iter().map(call).collect(), ..Reply::default() })
+        };
+        let input = |session: &Session| session.call.as_ref().unwrap().news[0]["params"]["arguments"].clone();
+        session.replied(reply(&["first", "second"]));
+        session.call_for_user(None, "show", json!({"by": "user"}));
+        let answered: Vec<_> = session.chat.messages.iter().filter_map(|said| said["tool_call_id"].as_str()).collect();
+        assert_eq!((answered, input(&session)), (vec!["first", "second"], json!({"by": "user"})));
+
+        session.replied(reply(&["third"]));
+        assert_eq!(input(&session), json!({}));
     }
 }

@@ -69,20 +69,7 @@ pub(crate) async fn run(socket: WebSocket, sandbox: Arc<Sandbox>, apps: Arc<dyn 
     let (page, commands) = Page::new(sandbox);
     let (steps, mut due) = mpsc::unbounded_channel::<Step>();
     let mut changes = apps.changes();
-    let (tasks, context, call, view, chat, undecided, serial) = Default::default();
-    let mut session = Session {
-        page: page.clone(),
-        apps,
-        model,
-        steps: steps.clone(),
-        tasks,
-        context,
-        call,
-        view,
-        chat,
-        undecided,
-        serial,
-    };
+    let mut session = Session::new(page.clone(), apps, model, steps.clone());
     session.show_apps();
     page.tell("model", session.model.as_ref().map(|model| model.name.as_str()).into());
     let relay = page.relay(socket, commands, |line| {
@@ -103,6 +90,11 @@ pub(crate) async fn run(socket: WebSocket, sandbox: Arc<Sandbox>, apps: Arc<dyn 
 }
 
 impl Session {
+    fn new(page: Page, apps: Arc<dyn Apps>, model: Option<Model>, steps: mpsc::UnboundedSender<Step>) -> Self {
+        let (tasks, context, call, view, chat, undecided, serial) = Default::default();
+        Self { page, apps, model, steps, tasks, context, call, view, chat, undecided, serial }
+    }
+
     /// Awaits `work` beside the session, then gives its outcome to `then`.
     fn after<T: Send + 'static>(
         &mut self,
