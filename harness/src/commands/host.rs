@@ -56,7 +56,7 @@ pub struct HostArgs {
     /// The fixtures' port, followed by three for canaries [default: that of --public-url, or free ones]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// How long the host may take to start or to show its first view; a tenth of it for each answer
+    /// How long the host may take to start or to show its first view; a fifth of it for each answer
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout, default_value = "30s")]
     timeout: Duration,
     #[command(flatten)]
