@@ -7,7 +7,7 @@ use cases::Report;
 use cases::baseline::Baseline;
 
 use crate::files::read_text;
-use crate::output;
+use crate::output::{self, Flagged};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Baseline")]
@@ -21,15 +21,23 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Refuses a bad baseline before the run.
-    pub fn check(&self) -> anyhow::Result<()> {
+    /// Refuses, before the run, a bad baseline, and `outputs` that are not apart from it and from each other.
+    pub fn check<'a>(&'a self, outputs: impl Iterator<Item = Flagged<'a>>) -> anyhow::Result<()> {
+        let outputs: Vec<_> = outputs.collect();
+        output::check(outputs.iter().copied(), &self.baseline)?;
         match &self.write_baseline {
             Some(path) => {
-                output::check_writable(path).context("--write-baseline")?;
+                // It alone may replace the baseline.
+                output::check(outputs.into_iter().chain(self.path()), None::<&Path>)?;
                 replaced(path).map(drop)
             }
             None => self.baseline.as_deref().map(read).transpose().map(drop),
         }
+    }
+
+    /// The file that is written, if any.
+    pub fn path(&self) -> Option<Flagged<'_>> {
+        Some(("--write-baseline", self.write_baseline.as_deref()?))
     }
 
     /// `selected` says which ids the run was asked to judge.

@@ -32,6 +32,9 @@ pub struct Outputs {
     pub verbose: bool,
 }
 
+/// A path, and the flag that gave it.
+pub type Flagged<'a> = (&'static str, &'a Path);
+
 type Render = fn(&Report, &Transcript) -> anyhow::Result<Vec<u8>>;
 
 impl Outputs {
@@ -46,17 +49,8 @@ impl Outputs {
         formats.into_iter().filter_map(|(flag, path, render)| Some((flag, path.as_deref()?, render)))
     }
 
-    /// Refuses, before the run, a path that could not be written after it.
-    pub fn check(&self) -> anyhow::Result<()> {
-        let mut taken = Vec::new();
-        for (flag, path, _) in self.files() {
-            let Some(file) = check_writable(path).context(flag)? else { continue };
-            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == file) {
-                bail!("{other} and {flag} both name {}", path.display());
-            }
-            taken.push((flag, file));
-        }
-        Ok(())
+    pub fn paths(&self) -> impl Iterator<Item = Flagged<'_>> {
+        self.files().map(|(flag, path, _)| (flag, path))
     }
 
     /// Prints the report and writes its files. One that cannot be written does not cost the others.
@@ -82,10 +76,25 @@ pub fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "error: {shown}");
 }
 
-/// Proves that [`write_whole`] can write here, and leaves nothing behind. Gives the file's real path, unless it is a stream.
-pub fn check_writable(path: &Path) -> anyhow::Result<Option<PathBuf>> {
-    let draft = Draft::of(path).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(draft.map(|draft| draft.destination))
+/// Refuses, before the run, an output that could not be written after it, or would replace another or an input.
+pub fn check<'a>(
+    outputs: impl IntoIterator<Item = Flagged<'a>>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> anyhow::Result<()> {
+    let inputs: Vec<_> = inputs.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect();
+    let mut taken = Vec::new();
+    for (flag, path) in outputs {
+        let draft = Draft::of(path).with_context(|| format!("{flag}: cannot write {}", path.display()))?;
+        let Some(Draft { destination, .. }) = draft else { continue };
+        if inputs.contains(&destination) {
+            bail!("{flag} would overwrite {}, which this run reads", path.display());
+        }
+        if let Some((other, _)) = taken.iter().find(|(_, other)| *other == destination) {
+            bail!("{other} and {flag} both name {}", path.display());
+        }
+        taken.push((flag, destination));
+    }
+    Ok(())
 }
 
 /// Replaces the file in one step, so that a reader finds the old content or all of the new.
@@ -152,8 +161,10 @@ fn sarif_anchor(transcript: &Transcript) -> &str {
 mod tests {
     use super::*;
 
+    const NO_INPUTS: [&Path; 0] = [];
+
     fn refusal(outputs: Outputs) -> String {
-        format!("{:#}", outputs.check().unwrap_err())
+        format!("{:#}", check(outputs.paths(), NO_INPUTS).unwrap_err())
     }
 
     #[test]
@@ -166,7 +177,7 @@ mod tests {
         let twice = Outputs { junit: Some(folder.path().join("./report")), ..json("report") };
         assert!(refusal(twice).contains("--json and --junit both name"));
 
-        json("report.json").check().unwrap();
+        check(json("report.json").paths(), NO_INPUTS).unwrap();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 

@@ -78,6 +78,7 @@ struct Run<'a> {
 pub async fn run(args: Args) -> anyhow::Result<u8> {
     ensure!(args.url.is_some() || !args.command.is_empty(), "give the gateway's command after `--`, or its --url");
     let selection = args.judging.selection(Selection::default())?;
+    args.judging.spare(&args.template)?;
     let command = blanking::command_line(&args.command);
     let target = if args.command.is_empty() { args.url.clone().unwrap_or_default() } else { command };
     let recorder = Recorder::limiting("the gateway", wire::limits::FIXTURES).halting_at_any_limit();

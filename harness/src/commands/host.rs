@@ -74,6 +74,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         "--only and --skip leave no check of this suite; those of --legacy are host.legacy.*"
     );
     let (adapter, scenarios) = (args.host.adapter()?, load_scenarios(&args.scenario, true)?);
+    args.judging.spare(scenarios.iter().map(|scenario| &scenario.file).chain(adapter.iter().map(|own| &own.path)))?;
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();

@@ -1,15 +1,14 @@
 //! What every run shares: choosing the checks, and going from a transcript to reports and an exit status.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::Context;
 use cases::selection::Selector;
 use wire::Transcript;
 use wire::transcript::{Header, Selection, Shard};
 
 use crate::gate::Gate;
-use crate::output::{self, Outputs};
+use crate::output::{self, Flagged, Outputs};
 use crate::secrets::blanking;
 
 /// Flags that a rerun of one finding leaves out, with their values.
@@ -76,12 +75,17 @@ impl Judging {
             shard: self.shard.or(base.shard),
         };
         Selector::new(&selection)?;
-        self.gate.check()?;
-        self.outputs.check()?;
-        if let Some(path) = &self.transcript {
-            output::check_writable(path).context("--transcript")?;
-        }
+        self.gate.check(self.paths())?;
         Ok(selection)
+    }
+
+    /// Refuses an output that would replace one of the command's own `inputs`.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> anyhow::Result<()> {
+        output::check(self.paths().chain(self.gate.path()), inputs)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = Flagged<'_>> {
+        self.outputs.paths().chain(self.transcript.as_deref().map(|path| ("--transcript", path)))
     }
 
     /// Judges the transcript, writes what was asked for, and gives the exit status.

@@ -46,7 +46,9 @@ pub async fn run(Args { paths, connect, timeout, judging }: Args) -> anyhow::Res
     if connect {
         hidden.extend(secrets::in_our_environment());
     }
-    for file in find(&paths)? {
+    let files = find(&paths)?;
+    judging.spare(&files)?;
+    for file in files {
         let text = discovery::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
         hidden.extend(secrets::in_manifest(&text));
         manifests.extend(Manifest::parse(&text).ok().filter(|_| connect).map(|manifest| (file.clone(), manifest)));

@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 pub fn run(Args { file, judging }: Args) -> anyhow::Result<u8> {
+    judging.spare([&file])?;
     let mut transcript = Transcript::from_json_lines(&read_record(&file)?)
         .with_context(|| format!("cannot replay {}", file.display()))?;
     ensure!(!transcript.events.is_empty(), "cannot replay {}: it has no events", file.display());

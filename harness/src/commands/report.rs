@@ -27,8 +27,8 @@ pub struct Args {
 type Named = (String, Report);
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    args.gate.check()?;
-    args.outputs.check()?;
+    output::check(args.outputs.paths().chain(args.gate.path()), &args.files)?;
+    args.gate.check(args.outputs.paths())?;
     let mut runs = whole_runs(&args.files)?;
     let [(_, report)] = runs.as_mut_slice() else { return compare(&runs, &args) };
     let judged: HashSet<_> = report.results.iter().map(|result| result.id.clone()).collect();

@@ -1,6 +1,6 @@
 //! `server`: checks a server and its views.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::bail;
@@ -85,7 +85,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Result<u8> {
     let args = super::project::apply(args)?;
     let selection = args.judging.selection(Selection::default())?;
-    scenarios.extend(load_scenarios(&args.scenario, false)?);
+    let own = load_scenarios(&args.scenario, false)?;
+    let settings =
+        [args.target.config.as_deref(), args.target.ca_cert.as_deref(), Some(Path::new(super::project::FILE))];
+    args.judging.spare(own.iter().map(|scenario| Path::new(&scenario.file)).chain(settings.into_iter().flatten()))?;
+    scenarios.extend(own);
     let target = args.target.clone().resolve()?;
     let selector = Selector::new(&selection)?;
     let wants_views = !args.no_browser && selector.selects_role("view");

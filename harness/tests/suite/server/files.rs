@@ -71,3 +71,28 @@ fn a_value_may_hold_any_number_of_variables() {
     assert_eq!(run(folder.path(), "server --no-browser --config mcp.json").0, 3);
     assert_eq!(std::fs::read_to_string(folder.path().join("said")).unwrap(), "Tromsø");
 }
+
+#[test]
+fn an_output_replaces_neither_another_nor_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("steps")).unwrap();
+    let files = [("steps/a.yaml", "steps: [teardown]"), ("host.yaml", "open: [{goto: 'about:blank'}]"), ("in", "{}")];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (words, cause) in [
+        ("manifest in --transcript out --json ./out", "--json and --transcript both name"),
+        ("manifest in --write-baseline out --junit out", "--junit and --write-baseline both name"),
+        ("manifest in --json in", "--json would overwrite in"),
+        ("replay in --json steps/../in", "--json would overwrite"),
+        ("report in --html in", "--html would overwrite"),
+        ("server --baseline in --sarif in -- true", "--sarif would overwrite"),
+        ("server --scenario steps --transcript steps/a.yaml -- true", "--transcript would overwrite"),
+        ("server --config in --write-baseline out --json in", "--json would overwrite"),
+        ("host --adapter host.yaml --markdown host.yaml", "--markdown would overwrite"),
+        ("gateway --template in --json in -- true", "--json would overwrite"),
+    ] {
+        let (code, said) = run(folder.path(), words);
+        assert!(code == 2 && said.contains(cause), "{words}: {said}");
+    }
+    assert_eq!(run(folder.path(), "manifest in --write-baseline known.yaml").0, 0);
+    assert_eq!(run(folder.path(), "manifest in --baseline known.yaml --write-baseline known.yaml").0, 0);
+}
