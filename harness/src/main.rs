@@ -40,7 +40,7 @@ enum Command {
     /// Check openclaw.mcpapp.json files
     Manifest(Box<commands::manifest::Args>),
     /// Judge a saved transcript again, offline
-    Replay(commands::replay::Args),
+    Replay(Box<commands::replay::Args>),
     /// Merge the shards of a run, or compare targets in a grid
     Report(commands::report::Args),
     /// List the catalogue of requirements
@@ -99,7 +99,7 @@ async fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Doctor(args) => commands::doctor::run(args).await,
         Command::Fuzz(args) => commands::fuzz::run(*args).await,
         Command::Init(args) => commands::init::run(*args).await,
-        Command::Replay(args) => commands::replay::run(args),
+        Command::Replay(args) => commands::replay::run(*args),
         Command::Report(args) => commands::report::run(args),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),
         Command::List(args) => commands::catalogue::list(args),

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 use url::Url;
 use wire::transcript::{Fact, GatewayFact, Obstacle, RunFact, Selection};
 
+use super::idle::NoScenario;
 use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
@@ -58,6 +59,8 @@ pub struct Args {
     #[arg(long, value_name = "VAR", help_heading = "Access")]
     bearer_env: Option<String>,
     #[command(flatten)]
+    scenario: NoScenario,
+    #[command(flatten)]
     browser: BrowserArgs,
     #[command(flatten)]
     judging: Judging,
@@ -76,6 +79,7 @@ struct Run<'a> {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<u8> {
+    args.scenario.refuse("`gateway` calls only its own fixtures; give the scenario and the gateway to `server`")?;
     ensure!(args.url.is_some() || !args.command.is_empty(), "give the gateway's command after `--`, or its --url");
     let selection = args.judging.selection(Selection::default())?;
     args.judging.spare(&args.template)?;

@@ -13,6 +13,7 @@ use wire::manifest::{FILE_NAME, Manifest, Server};
 use wire::mcp;
 use wire::transcript::{Fact, ManifestFact, Obstacle, RunFact, Selection};
 
+use super::idle::{NoBrowser, NoScenario};
 use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
@@ -35,13 +36,19 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout, default_value = "30s")]
     timeout: Duration,
     #[command(flatten)]
+    scenario: NoScenario,
+    #[command(flatten)]
+    _browser: NoBrowser,
+    #[command(flatten)]
     judging: Judging,
 }
 
-pub async fn run(Args { paths, connect, timeout, judging }: Args) -> anyhow::Result<u8> {
+pub async fn run(Args { paths, connect, timeout, scenario, judging, .. }: Args) -> anyhow::Result<u8> {
+    scenario
+        .refuse("a manifest is a file, which takes no steps; give the scenario and the App's server to `server`")?;
     let target = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" ");
     let header = judging::header(target, judging.selection(Selection::default())?);
-    let (recorder, mut hidden, mut manifests) = (Recorder::new(), Vec::new(), Vec::new());
+    let (recorder, mut hidden, mut manifests) = (Recorder::new(), secrets::in_our_arguments(), Vec::new());
     let observer = recorder.observer("manifests");
     if connect {
         hidden.extend(secrets::in_our_environment());

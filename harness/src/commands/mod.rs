@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod fuzz;
 pub mod gateway;
 pub mod host;
+mod idle;
 pub mod init;
 pub mod judging;
 pub mod manifest;

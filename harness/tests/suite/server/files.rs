@@ -96,3 +96,19 @@ fn an_output_replaces_neither_another_nor_an_input() {
     assert_eq!(run(folder.path(), "manifest in --write-baseline known.yaml").0, 0);
     assert_eq!(run(folder.path(), "manifest in --baseline known.yaml --write-baseline known.yaml").0, 0);
 }
+
+#[test]
+fn a_flag_of_every_run_is_taken_where_it_has_no_use_but_a_scenario_is_never_ignored() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in"), r#"{"id": "a", "command": "a"}"#).unwrap();
+    let flags = "--browser firefox --webdriver http://me:hunter2@grid.invalid --timeout 5s";
+    for command in ["manifest in --transcript run.jsonl", "replay run.jsonl"] {
+        let (code, said) = run(folder.path(), &format!("{command} {flags}"));
+        assert_eq!(code, 0, "{said}");
+    }
+    assert!(!std::fs::read_to_string(folder.path().join("run.jsonl")).unwrap().contains("hunter2"));
+    for command in ["manifest in", "replay run.jsonl", "gateway"] {
+        let (code, said) = run(folder.path(), &format!("{command} {flags} --scenario a.yaml"));
+        assert!(code == 2 && said.contains("--scenario cannot be played"), "{command}: {said}");
+    }
+}
