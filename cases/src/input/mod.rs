@@ -4,6 +4,9 @@ mod slips;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Spanned};
@@ -29,6 +32,16 @@ pub struct InputError {
 impl InputError {
     pub fn at(path: &str, text: &str, line: u64, message: impl Into<String>) -> Self {
         Self { path: path.to_owned(), line, source_line: line_of(text, line), message: message.into() }
+    }
+
+    /// Quotes the line only as far as its first key, for a file that holds credentials. Once a file does not parse,
+    /// there is no telling which of its values they are.
+    pub fn without_values(self) -> Self {
+        static KEY: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^\s*(-\s+)*([A-Za-z0-9_-]+:(\s+|$))?").expect("it is valid"));
+        let key = KEY.find(&self.source_line).map_or("", |found| found.as_str());
+        let source_line = format!("{key}{}", if key == self.source_line { "" } else { "…" });
+        Self { source_line, ..self }
     }
 }
 

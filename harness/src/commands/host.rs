@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use cases::adapter::Adapter;
+use cases::input::InputError;
 use cases::selection::Selector;
 use reference_server::fixtures::Settings;
 use url::Url;
@@ -115,7 +116,9 @@ impl HostArgs {
 
     pub fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
         Ok(match (&self.adapter, &self.open) {
-            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &read_text(path)?)?),
+            (Some(path), _) => Some(
+                Adapter::load(&path.display().to_string(), &read_text(path)?).map_err(InputError::without_values)?,
+            ),
             (_, Some(url)) => Some(Adapter::of_url(url).map_err(|why| anyhow!("--open: {why}"))?),
             _ => None,
         })

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -42,7 +42,7 @@ pub fn read(path: &Path, name: Option<&str>) -> anyhow::Result<Entry> {
     let workspace = folder.parent().filter(|_| is_nested).unwrap_or(&folder);
     let mut entry = entry.clone();
     entry.as_object_mut().into_iter().for_each(|members| members.retain(|key, _| USED.contains(&key.as_str())));
-    let entry = expand(&entry, workspace).and_then(|entry| Ok(serde_json::from_value::<Entry>(entry)?));
+    let entry = expand(&entry, workspace).and_then(typed);
     let entry = entry.with_context(|| format!("the server {name} in {shown}"))?;
     match (&entry.url, &entry.command, &entry.env_file) {
         (None, None, _) => bail!("the server {name} in {shown} has neither `command` nor `url`"),
@@ -51,6 +51,15 @@ pub fn read(path: &Path, name: Option<&str>) -> anyhow::Result<Entry> {
         }
         _ => Ok(Entry { cwd: entry.cwd.as_ref().map(|cwd| workspace.join(cwd)), ..entry }),
     }
+}
+
+/// serde quotes a string that stands where none belongs, and this one may hold a credential.
+fn typed(entry: Value) -> anyhow::Result<Entry> {
+    ensure!(!entry.is_string(), "it has to be an object, with `command` or `url`");
+    for (key, form) in [("headers", "an object"), ("env", "an object"), ("args", "a list")] {
+        ensure!(!entry[key].is_string(), "`{key}` has to be {form}");
+    }
+    Ok(serde_json::from_value(entry)?)
 }
 
 /// `value` with each `${…}` filled in, each number as text, and each null left out.

@@ -59,17 +59,16 @@ pub fn apply(mut args: Args) -> anyhow::Result<Args> {
         return Ok(args);
     }
     let text = read_text(Path::new(FILE))?;
-    let project: Project = match from_yaml(FILE, &text)? {
+    let refusal = |message| InputError::at(FILE, &text, 1, message).without_values().into();
+    let project: Project = match from_yaml(FILE, &text).map_err(InputError::without_values)? {
         documents if documents.len() == 1 => documents.into_iter().next().unwrap_or_default(),
-        _ => return Err(InputError::at(FILE, &text, 1, "the file has to hold one set of settings").into()),
+        _ => return Err(refusal("the file has to hold one set of settings")),
     };
     let (target, judging) = (&mut args.target, &mut args.judging);
     (target.url, target.config, target.env) = (project.url, project.config, project.env);
     target.command = project.command.map(|TextOr(Words(words))| words).unwrap_or_default();
     if !target.is_given() {
-        return Err(
-            InputError::at(FILE, &text, 1, "the file names no server: give `url`, `command` or `config`").into()
-        );
+        return Err(refusal("the file names no server: give `url`, `command` or `config`"));
     }
     target.header.splice(0..0, project.headers.iter().map(|(name, value)| format!("{name}: {value}")));
     default(&mut target.name, project.name);

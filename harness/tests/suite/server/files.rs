@@ -112,3 +112,31 @@ fn a_flag_of_every_run_is_taken_where_it_has_no_use_but_a_scenario_is_never_igno
         assert!(code == 2 && said.contains("--scenario cannot be played"), "{command}: {said}");
     }
 }
+
+#[test]
+fn an_error_in_a_file_of_settings_shows_no_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let (config, adapter) = ("server --config mcp-apps-test.yaml", "host --adapter mcp-apps-test.yaml");
+    for (words, text, shown) in [
+        ("server", "headers:\n  X-Team: s3cr3t: a\n", ":2\n   |   X-Team: …"),
+        ("server", "headers:\n  X-Team: \"a\n    s3cr3t\\q\"\n", "escape"),
+        ("server", "headers: 'X-Team: s3cr3t'", "| headers: …"),
+        ("server", "headers:\n  X-Team:s3cr3t\n", "keys and values belong here"),
+        ("server", "evn: {TEAM: s3cr3t}", "| evn: …"),
+        ("server", "env: {TEAM: s3cr3t}", "names no server"),
+        ("server", "env: {TEAM: *s3cr3t}", "alias"),
+        ("server", "env: {TEAM: !s3cr3t }", "env: …"),
+        ("server", "env: [TEAM=s3cr3t]", "keys and values belong here"),
+        ("server", "command: node --team 's3cr3t", "unclosed quote"),
+        (adapter, "env: {TEAM: s3cr3t}", "needs `open`"),
+        (adapter, "setup:\n  - type: {into: a, txt: s3cr3t}", "|   - type: …"),
+        (config, r#"{"servers": {"a": {"env": {"TEAM": s3cr3t}}}}"#, "not JSON"),
+        (config, r#"{"servers": {"a": {"headers": "X-Team: s3cr3t"}}}"#, "`headers` has to be an object"),
+        (config, r#"{"servers": {"a": {"args": "--team s3cr3t"}}}"#, "`args` has to be a list"),
+        (config, r#"{"servers": {"a": "node --team s3cr3t"}}"#, "it has to be an object"),
+    ] {
+        std::fs::write(folder.path().join("mcp-apps-test.yaml"), text).unwrap();
+        let (code, said) = run(folder.path(), words);
+        assert!(code == 2 && said.contains(shown) && !said.contains("s3cr3t"), "{text}: {said}");
+    }
+}
