@@ -1,7 +1,7 @@
 // Looks through one document of the host under test, and its shadow roots.
 
-/** @param {{select?: string, text?: string, replies?: object[]}} question */
-export function search({ select, text, replies }) {
+/** @param {{select?: string, text?: string, transcribe?: boolean, replies?: object[]}} question */
+export function search({ select, text, transcribe, replies }) {
   const page = /** @type {any} */ (window);
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
@@ -14,10 +14,14 @@ export function search({ select, text, replies }) {
   /** @type {(selector: string) => any[]} */
   const all = (selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
 
-  if (text !== undefined) {
-    const written = roots.map((root) => (root === document ? document.body?.innerText : root.textContent));
-    return [...written, ...all("input, textarea").map((field) => field.value)].some((shown) => shown?.includes(text));
-  }
+  /** @param {string} fields */
+  const texts = (fields) => [
+    ...roots.map((root) => (root === document ? document.body?.innerText : root.textContent)),
+    ...all(fields).map((field) => field.value),
+  ];
+
+  if (text !== undefined) return texts("input, textarea").some((shown) => shown?.includes(text));
+  if (transcribe) return { text: texts("input:not([type=password], [type=hidden]), textarea").join("\n"), frames: all("iframe") };
   if (select !== undefined) {
     const path = /^\(*\//.test(select) && document.evaluate(select, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
     const matches = path ? Array.from({ length: path.snapshotLength }, (_, index) => path.snapshotItem(index)) : all(select);

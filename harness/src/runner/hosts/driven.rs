@@ -16,6 +16,7 @@ use super::page::Page;
 use crate::browser::BrowserArgs;
 use crate::client::{GRACE, Launch, StderrTail};
 use crate::process::ProcessTree;
+use crate::secrets;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -163,7 +164,8 @@ impl Driven {
     pub async fn with_post_mortem(&self, obstacle: Obstacle, at: &StepAt) -> Obstacle {
         let mut lines = vec![format!("{}:{}: {}", self.adapter.path, at.line, at.source.trim())];
         if let Some(page) = &self.page {
-            lines.extend(page.post_mortem().await);
+            let hidden = [secrets::in_our_arguments(), secrets::in_adapter(&self.adapter)].concat();
+            lines.extend(page.post_mortem(&hidden).await);
         }
         let output = self.output.text();
         let last: Vec<_> = output.lines().rev().take(5).collect();

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use cases::adapter::{Step, Typing};
+use cases::redact;
 use fantoccini::elements::{Element, ElementRef};
 use fantoccini::error::CmdError;
 use fantoccini::key::Key;
@@ -240,13 +241,46 @@ impl Page {
         self.bounded(tidying).await.is_ok()
     }
 
+    /// Adds the text of this frame, and of each within it, to `texts`. False if there are too many.
+    async fn transcribe(&self, texts: &mut Vec<String>) -> Result<bool, CmdError> {
+        let found = self.ask(json!({"transcribe": true})).await?;
+        texts.push(found["text"].as_str().unwrap_or_default().to_owned());
+        let mut is_whole = true;
+        for frame in found["frames"].as_array().into_iter().flatten() {
+            let Some(frame) = self.element(frame).filter(|_| texts.len() <= MOST_FRAMES) else { return Ok(false) };
+            frame.enter_frame().await?;
+            is_whole &= Box::pin(self.transcribe(texts)).await?;
+            self.browser.client.enter_parent_frame().await?;
+        }
+        Ok(is_whole)
+    }
+
+    /// A picture cannot be redacted, so the page's text is searched before one is taken.
+    async fn may_show(&self, secrets: &[String]) -> bool {
+        let Ok(search) = redact::Search::new(secrets) else { return true };
+        let mut texts = Vec::new();
+        let reading = async {
+            match self.transcribe(&mut texts).await {
+                Err(_) => self.browser.client.switch_to_window(self.window.clone()).await.map(|()| false),
+                read => read,
+            }
+        };
+        self.bounded(reading).await != Ok(true) || texts.iter().any(|text| search.hide_in_excerpt(text) != *text)
+    }
+
+    async fn save_screenshot(&self) -> Option<String> {
+        let png = self.bounded(self.browser.client.screenshot()).await.ok()?;
+        let file = tempfile::Builder::new().prefix("mcp-apps-test-host-").suffix(".png").tempfile().ok()?;
+        std::fs::write(&file, png).ok()?;
+        file.keep().ok().map(|(_, path)| format!("screenshot: {}", path.display()))
+    }
+
     /// Saves a screenshot, and says where it is and what the console said.
-    pub async fn post_mortem(&self) -> Vec<String> {
-        let saved = self.bounded(self.browser.client.screenshot()).await.ok().and_then(|png| {
-            let file = tempfile::Builder::new().prefix("mcp-apps-test-host-").suffix(".png").tempfile().ok()?;
-            std::fs::write(&file, png).ok()?;
-            file.keep().ok().map(|(_, path)| format!("screenshot: {}", path.display()))
-        });
+    pub async fn post_mortem(&self, secrets: &[String]) -> Vec<String> {
+        let saved = match !secrets.is_empty() && self.may_show(secrets).await {
+            true => Some("no screenshot was taken, as the page may show a secret".to_owned()),
+            false => self.save_screenshot().await,
+        };
         saved.into_iter().chain(self.bidi.take_console()).collect()
     }
 }

@@ -80,6 +80,20 @@ fn a_selector_that_matches_nothing_gives_its_line_a_screenshot_and_the_console()
 }
 
 #[test]
+fn no_screenshot_is_taken_of_a_secret() {
+    let adapter = r#"
+        env: {API_TOKEN: letmeinplease}
+        setup:
+          - script: |
+              const frame = Object.assign(document.createElement("iframe"), {srcdoc: "<input value=letmeinplease>"});
+              await new Promise((loaded) => document.body.append(Object.assign(frame, {onload: loaded})));
+              throw new Error("stop");
+        open: [{goto: "about:blank"}]"#;
+    let run = check(adapter, &[]);
+    assert!(run.output.contains("may show a secret") && !run.output.contains("screenshot: "), "{}", run.output);
+}
+
+#[test]
 fn a_host_that_shows_nothing_stops_the_run_with_the_likely_cause() {
     let run = Run::with(&["host", "--open", "about:blank#{tool}", "--timeout", "3s"], |command| {
         command.env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
