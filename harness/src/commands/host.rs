@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use cases::adapter::Adapter;
+use cases::input::InputError;
 use cases::selection::Selector;
 use reference_server::fixtures::Settings;
 use url::Url;
@@ -56,7 +57,7 @@ pub struct HostArgs {
     /// The fixtures' port, followed by three for canaries [default: that of --public-url, or free ones]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// How long the host may take to start or to show its first view; a tenth of it for each answer
+    /// How long the host may take to start or to show its first view; a fifth of it for each answer
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout, default_value = "30s")]
     timeout: Duration,
     #[command(flatten)]
@@ -74,6 +75,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         "--only and --skip leave no check of this suite; those of --legacy are host.legacy.*"
     );
     let (adapter, scenarios) = (args.host.adapter()?, load_scenarios(&args.scenario, true)?);
+    args.judging.spare(scenarios.iter().map(|scenario| &scenario.file).chain(adapter.iter().map(|own| &own.path)))?;
     let header =
         judging::header(adapter.as_ref().map_or("a host worked by hand".to_owned(), |a| a.name.clone()), selection);
     let hidden = [secrets::in_our_arguments(), adapter.iter().flat_map(secrets::in_adapter).collect()].concat();
@@ -114,7 +116,9 @@ impl HostArgs {
 
     pub fn adapter(&self) -> anyhow::Result<Option<Adapter>> {
         Ok(match (&self.adapter, &self.open) {
-            (Some(path), _) => Some(Adapter::load(&path.display().to_string(), &read_text(path)?)?),
+            (Some(path), _) => Some(
+                Adapter::load(&path.display().to_string(), &read_text(path)?).map_err(InputError::without_values)?,
+            ),
             (_, Some(url)) => Some(Adapter::of_url(url).map_err(|why| anyhow!("--open: {why}"))?),
             _ => None,
         })

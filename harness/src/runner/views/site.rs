@@ -52,7 +52,7 @@ impl Site {
             || (self.handshakes_completed.get() == 0 && self.handshakes_failed.get() >= 2)
     }
 
-    /// `made` counts the requests that this mount has made before.
+    /// Where answers are shared, `made` counts how often this mount has made each request.
     pub fn relay(
         &self,
         connection: &Connection,
@@ -60,10 +60,7 @@ impl Site {
         method: String,
         mut params: Value,
     ) -> Answer {
-        // Each mount numbers its tokens from the start, and they all share one connection.
-        if let Some(meta) = params.get_mut("_meta").and_then(Value::as_object_mut) {
-            meta.remove("progressToken");
-        }
+        wire::mcp::drop_progress_token(&mut params);
         let key = format!("{method} {params}");
         let connection = connection.clone();
         let ask = async move { connection.request(&method, params).await.map_err(|obstacle| obstacle.message) };

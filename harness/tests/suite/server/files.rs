@@ -71,3 +71,72 @@ fn a_value_may_hold_any_number_of_variables() {
     assert_eq!(run(folder.path(), "server --no-browser --config mcp.json").0, 3);
     assert_eq!(std::fs::read_to_string(folder.path().join("said")).unwrap(), "Tromsø");
 }
+
+#[test]
+fn an_output_replaces_neither_another_nor_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("steps")).unwrap();
+    let files = [("steps/a.yaml", "steps: [teardown]"), ("host.yaml", "open: [{goto: 'about:blank'}]"), ("in", "{}")];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (words, cause) in [
+        ("manifest in --transcript out --json ./out", "--json and --transcript both name"),
+        ("manifest in --write-baseline out --junit out", "--junit and --write-baseline both name"),
+        ("manifest in --json in", "--json would overwrite in"),
+        ("replay in --json steps/../in", "--json would overwrite"),
+        ("report in --html in", "--html would overwrite"),
+        ("server --baseline in --sarif in -- true", "--sarif would overwrite"),
+        ("server --scenario steps --transcript steps/a.yaml -- true", "--transcript would overwrite"),
+        ("server --config in --write-baseline out --json in", "--json would overwrite"),
+        ("host --adapter host.yaml --markdown host.yaml", "--markdown would overwrite"),
+        ("gateway --template in --json in -- true", "--json would overwrite"),
+    ] {
+        let (code, said) = run(folder.path(), words);
+        assert!(code == 2 && said.contains(cause), "{words}: {said}");
+    }
+    assert_eq!(run(folder.path(), "manifest in --write-baseline known.yaml").0, 0);
+    assert_eq!(run(folder.path(), "manifest in --baseline known.yaml --write-baseline known.yaml").0, 0);
+}
+
+#[test]
+fn a_flag_of_every_run_is_taken_where_it_has_no_use_but_a_scenario_is_never_ignored() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in"), r#"{"id": "a", "command": "a"}"#).unwrap();
+    let flags = "--browser firefox --webdriver http://me:hunter2@grid.invalid --timeout 5s";
+    for command in ["manifest in --transcript run.jsonl", "replay run.jsonl"] {
+        let (code, said) = run(folder.path(), &format!("{command} {flags}"));
+        assert_eq!(code, 0, "{said}");
+    }
+    assert!(!std::fs::read_to_string(folder.path().join("run.jsonl")).unwrap().contains("hunter2"));
+    for command in ["manifest in", "replay run.jsonl", "gateway"] {
+        let (code, said) = run(folder.path(), &format!("{command} {flags} --scenario a.yaml"));
+        assert!(code == 2 && said.contains("--scenario cannot be played"), "{command}: {said}");
+    }
+}
+
+#[test]
+fn an_error_in_a_file_of_settings_shows_no_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let (config, adapter) = ("server --config mcp-apps-test.yaml", "host --adapter mcp-apps-test.yaml");
+    for (words, text, shown) in [
+        ("server", "headers:\n  X-Team: s3cr3t: a\n", ":2\n   |   X-Team: …"),
+        ("server", "headers:\n  X-Team: \"a\n    s3cr3t\\q\"\n", "escape"),
+        ("server", "headers: 'X-Team: s3cr3t'", "| headers: …"),
+        ("server", "headers:\n  X-Team:s3cr3t\n", "keys and values belong here"),
+        ("server", "evn: {TEAM: s3cr3t}", "| evn: …"),
+        ("server", "env: {TEAM: s3cr3t}", "names no server"),
+        ("server", "env: {TEAM: *s3cr3t}", "alias"),
+        ("server", "env: {TEAM: !s3cr3t }", "env: …"),
+        ("server", "env: [TEAM=s3cr3t]", "keys and values belong here"),
+        ("server", "command: node --team 's3cr3t", "unclosed quote"),
+        (adapter, "env: {TEAM: s3cr3t}", "needs `open`"),
+        (adapter, "setup:\n  - type: {into: a, txt: s3cr3t}", "|   - type: …"),
+        (config, r#"{"servers": {"a": {"env": {"TEAM": s3cr3t}}}}"#, "not JSON"),
+        (config, r#"{"servers": {"a": {"headers": "X-Team: s3cr3t"}}}"#, "`headers` has to be an object"),
+        (config, r#"{"servers": {"a": {"args": "--team s3cr3t"}}}"#, "`args` has to be a list"),
+        (config, r#"{"servers": {"a": "node --team s3cr3t"}}"#, "it has to be an object"),
+    ] {
+        std::fs::write(folder.path().join("mcp-apps-test.yaml"), text).unwrap();
+        let (code, said) = run(folder.path(), words);
+        assert!(code == 2 && said.contains(shown) && !said.contains("s3cr3t"), "{text}: {said}");
+    }
+}
