@@ -130,9 +130,11 @@ impl Recorder {
         look(&self.log().events)
     }
 
-    /// Takes what has been recorded so far.
+    /// Takes what has been recorded so far, which no longer counts toward a limit.
     pub fn finish(&self, header: Header) -> Transcript {
-        Transcript { header, events: std::mem::take(&mut self.log().events) }
+        let mut log = self.log();
+        log.tally.iter().for_each(|(_, tally)| tally.reset());
+        Transcript { header, events: std::mem::take(&mut log.events) }
     }
 }
 

@@ -7,9 +7,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::net::TcpStream;
 use tokio::process::Command;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
+use url::Url;
 use wire::transcript::Obstacle;
 
 use super::lock;
@@ -59,7 +61,7 @@ impl Launch {
         tokio::spawn(async move { (stdout.await, stdin) });
         let listening = async {
             while !accepts().await {
-                tokio::time::sleep(POLL).await;
+                sleep(POLL).await;
             }
         };
         // A command that succeeds may have left the server running in the background.
@@ -67,7 +69,7 @@ impl Launch {
         let message = tokio::select! {
             () = listening => return Ok(tree),
             Some(status) = failed => format!("the command ended ({status}) before it listened at {place}"),
-            () = tokio::time::sleep(limit) => format!("nothing listened at {place} within {}", humantime::format_duration(limit)),
+            () = sleep(limit) => format!("nothing listened at {place} within {}", humantime::format_duration(limit)),
         };
         Err(Obstacle::new(message).detail(output.last_words(following).await))
     }
@@ -103,5 +105,34 @@ impl StderrTail {
     pub async fn last_words(&self, following: JoinHandle<()>) -> String {
         let _ = timeout(DRAIN, following).await;
         self.text()
+    }
+}
+
+/// A server may outlive the wrapper that started it. A second start would then be refused, and the target blamed.
+pub async fn stays_taken(url: &Url, patience: Duration) -> bool {
+    let addresses = url.socket_addrs(|| None).unwrap_or_default();
+    let freed = async {
+        while TcpStream::connect(&*addresses).await.is_ok() {
+            sleep(POLL).await;
+        }
+    };
+    timeout(patience, freed).await.is_err()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::client::GRACE;
+
+    #[tokio::test]
+    async fn waits_for_a_port_to_be_freed() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/mcp", listener.local_addr().unwrap()).parse().unwrap();
+        assert!(stays_taken(&url, GRACE / 10).await);
+        let closing = async move {
+            sleep(GRACE / 10).await;
+            drop(listener);
+        };
+        assert!(!tokio::join!(stays_taken(&url, 30 * GRACE), closing).0);
     }
 }

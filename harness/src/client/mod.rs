@@ -11,7 +11,7 @@ mod stdio;
 
 pub use connection::{Connection, Outgoing, Reply};
 pub use endpoint::Endpoint;
-pub use launch::{Launch, StderrTail};
+pub use launch::{Launch, StderrTail, stays_taken};
 pub use oauth::{Grant, OAuthSettings};
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -126,9 +126,11 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
         }
         Target::Host { host, run } => {
             let adapter = host.adapter()?.context("give --adapter or --open")?;
+            run.judging.spare([&adapter.path])?;
             let is_remote = adapter.leaves_loopback();
             run.permit(is_remote)?;
-            let (header, recorder) = (run.header(adapter.name.clone(), &["host"])?, Recorder::new());
+            let (header, recorder) =
+                (run.header(adapter.name.clone(), &["host"])?, Recorder::limiting("the host", wire::limits::FIXTURES));
             let hidden = [secrets::in_our_arguments(), secrets::in_adapter(&adapter)].concat();
             let mut suite = host.suite(Some(adapter), false, recorder.clone()).await?;
             suite.driven.iter_mut().for_each(|driven| driven.taps_messages = false);
@@ -140,6 +142,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
 
 impl ServerArgs {
     fn resolve(self, run: &RunArgs) -> anyhow::Result<Served> {
+        run.judging.spare(self.target.config.iter().chain(&self.target.ca_cert))?;
         let target = self.target.resolve()?;
         run.permit(target.is_remote())?;
         let mut tools = GlobSetBuilder::new();
@@ -196,8 +199,10 @@ impl RunArgs {
             interruption()?.await;
             anyhow::Ok(())
         };
-        let progress = Progress::new();
+        let (progress, flooded) = (Progress::new(), rig.flooded());
         let outcome = tokio::select! {
+            biased;
+            obstacle = flooded => Err(obstacle),
             outcome = campaign.run(&mut rig, &progress) => outcome,
             _ = stopping => Ok(()),
         };

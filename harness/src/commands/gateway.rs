@@ -8,9 +8,6 @@ use anyhow::{bail, ensure};
 use cases::checks::gateway::stage;
 use cases::selection::Selector;
 use reference_host::gateway::TOKEN_VARIABLE;
-use tokio::net::TcpStream;
-use tokio::time::{sleep, timeout};
-use url::Url;
 use wire::transcript::{Fact, GatewayFact, Obstacle, RunFact, Selection};
 
 use super::idle::NoScenario;
@@ -18,7 +15,7 @@ use super::judging::{self, Judging};
 use super::server::parse_timeout;
 use super::target::TargetArgs;
 use crate::browser::BrowserArgs;
-use crate::client::{Dialer, GRACE};
+use crate::client::{Dialer, GRACE, stays_taken};
 use crate::process::{ProcessTree, interrupted_run};
 use crate::progress::Progress;
 use crate::recorder::{Observer, Recorder};
@@ -230,33 +227,5 @@ impl Run<'_> {
         if let Some(process) = self.process.take() {
             process.stop(3 * GRACE).await;
         }
-    }
-}
-
-/// A server may outlive the wrapper that started it. A second start would then be refused, and the gateway blamed.
-async fn stays_taken(url: &Url, patience: Duration) -> bool {
-    let addresses = url.socket_addrs(|| None).unwrap_or_default();
-    let freed = async {
-        while TcpStream::connect(&*addresses).await.is_ok() {
-            sleep(GRACE / 20).await;
-        }
-    };
-    timeout(patience, freed).await.is_err()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn waits_for_a_port_to_be_freed() {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        let url = format!("http://{}/mcp", listener.local_addr().unwrap()).parse().unwrap();
-        assert!(stays_taken(&url, GRACE / 10).await);
-        let closing = async move {
-            sleep(GRACE / 10).await;
-            drop(listener);
-        };
-        assert!(!tokio::join!(stays_taken(&url, 30 * GRACE), closing).0);
     }
 }

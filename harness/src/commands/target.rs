@@ -195,6 +195,10 @@ impl Target {
         }
     }
 
+    pub fn url(&self) -> Option<&Url> {
+        self.endpoint.as_ref().map(|endpoint| &endpoint.url)
+    }
+
     pub fn is_remote(&self) -> bool {
         self.endpoint.as_ref().is_some_and(|endpoint| !endpoint.is_loopback())
     }

@@ -4,6 +4,7 @@ use cases::checks::host::survival::{PLAIN_METHODS, control, owed_like};
 use cases::fuzz::host::{self, ORACLES, Surface};
 use cases::scenario::Step;
 use cases::scenario::host::Mount;
+use futures::future::LocalBoxFuture;
 use serde_json::Value;
 use wire::bridge;
 use wire::probe::Fixture;
@@ -150,6 +151,14 @@ impl Rig for HostRig {
 
     async fn renew(&mut self) -> Result<bool, Obstacle> {
         self.suite.restart().await.map(|()| true)
+    }
+
+    fn flooded(&self) -> LocalBoxFuture<'static, Obstacle> {
+        let recorder = self.recorder.clone();
+        Box::pin(async move {
+            recorder.halted().await;
+            recorder.first_obstacle().expect("a halt has its obstacle")
+        })
     }
 
     fn scenario(&self, _: usize, cases: &[Step]) -> (Option<Value>, Vec<Step>) {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use cases::report::{CheckResult, Outcome};
 use cases::scenario::Step;
+use futures::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use wire::Transcript;
@@ -29,6 +30,11 @@ pub trait Rig {
     /// Restarts what a trial does not. False if there is nothing.
     async fn renew(&mut self) -> Result<bool, Obstacle> {
         Ok(false)
+    }
+
+    /// Resolves if the target sends more than is kept, after which nothing can be judged.
+    fn flooded(&self) -> LocalBoxFuture<'static, Obstacle> {
+        Box::pin(std::future::pending())
     }
 
     /// `cases` in a more usual order, in which a fault is harder to excuse.

@@ -6,7 +6,7 @@ use globset::GlobSet;
 use serde_json::Value;
 use wire::transcript::Obstacle;
 
-use crate::client::{Dialer, GRACE};
+use crate::client::{Dialer, GRACE, stays_taken};
 use crate::commands::target::Target;
 use crate::process::ProcessTree;
 use crate::recorder::Recorder;
@@ -43,7 +43,11 @@ impl Served {
 
     /// Of a server behind a URL. On stdio, each connection starts its own.
     pub async fn restart(&mut self) -> Result<(), Obstacle> {
-        self.stop().await;
+        if let Some((server, url)) = self.started.take().zip(self.target.url()) {
+            server.stop(GRACE).await;
+            // If it does stay, `start` says so.
+            stays_taken(url, START_LIMIT).await;
+        }
         self.started = self.target.start(START_LIMIT).await?;
         if !std::mem::replace(&mut self.is_authorized, true) {
             self.target.authorize(START_LIMIT).await?;

@@ -21,7 +21,7 @@ use crate::runner::survey::EraSurvey;
 
 const IN_FLIGHT: usize = 32;
 const BATCH: usize = 256;
-/// A session is judged when it ends. The first are short, so that a shallow fault is found at once,
+/// A session is the cases that are judged together. The first are short, so that a shallow fault is found at once,
 /// and the longest still fits in little memory.
 const MOST_BATCHES: usize = 64;
 const MOST_BYTES: usize = 32 << 20;
@@ -105,8 +105,8 @@ impl Rig for ServerRig {
                 break;
             };
             source.learn(steps.iter().zip(replies.iter().flatten()).map(|(step, reply)| kind(step, reply)));
-            bytes +=
-                replies.iter().flatten().map(Amount::of).map(|reply| reply.bytes + 8 * reply.values).sum::<usize>();
+            let sizes = replies.iter().flatten().map(Amount::of);
+            bytes += sizes.map(|reply| reply.bytes + size_of::<Value>() * reply.values).sum::<usize>();
             left -= steps.len();
             if left == 0 || bytes > MOST_BYTES || turn.stop.is_cancelled() {
                 break;

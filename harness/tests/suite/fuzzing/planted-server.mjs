@@ -26,6 +26,11 @@ const bugs = {
   "forgotten branch": (message) => message?.params?.cursor === true && "",
   "null message": (message) => void (message !== undefined && message.id),
   "percent in a URI": (message) => typeof message?.params?.uri === "string" && void decodeURIComponent(message.params.uri),
+  "none, but slow on garbage": (message, _, response) => {
+    if (!String(message?.id).startsWith("broken-") || !response?.result || message.method !== "tools/call") return;
+    setTimeout(() => console.log(JSON.stringify(response)), 20);
+    return "";
+  },
   "state left by a cancellation": (message) => {
     if (message?.method === "notifications/cancelled" && message.params.requestId === null) cancelled = true;
     if (cancelled && message?.method === "resources/read") throw new TypeError("the reader is gone");

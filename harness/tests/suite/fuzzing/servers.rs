@@ -94,6 +94,19 @@ fn the_reference_server_gives_no_finding() {
 }
 
 #[test]
+fn a_server_is_kept_from_part_to_part_and_its_late_answers_are_not_pursued() {
+    let starts = |cases: &str| {
+        let run = fuzz(&["--seed", "1", "--cases", cases], &planted("none, but slow on garbage"), |command| {
+            _ = command.env("RECEIVED", "received")
+        });
+        assert_eq!((run.code, run.report.cases), (0, cases.parse().ok()), "{}", run.output);
+        let received = std::fs::read_to_string(run.folder.path().join("received")).unwrap();
+        received.matches(r#""method":"initialize""#).count()
+    };
+    assert_eq!(starts("9500"), starts("600"));
+}
+
+#[test]
 fn a_server_elsewhere_is_refused_before_anything_is_sent() {
     let run = fuzz(&[], &["https://mcp.invalid/mcp".to_owned()], |_| {});
     assert!(run.code == 2 && run.output.contains("--allow-remote"), "{}", run.output);

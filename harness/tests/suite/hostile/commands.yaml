@@ -54,7 +54,7 @@
       pour((round) => (round === 20 && process.kill(process.ppid, "SIGTERM"), frame({id, method: "ping"}).repeat(100)));
 - name: a host that floods the fixtures
   run: host --adapter host.yaml --only host.lifecycle.tool-input
-  files:
+  files: &flooding-host
     host.yaml: |
       open:
         - goto: about:blank#{tool}
@@ -62,6 +62,11 @@
     flood.mjs: |
       const body = JSON.stringify({jsonrpc: "2.0", id: 1, method: "tools/call", params: {name: "x", arguments: {x: "x".repeat(1e6)}}});
       for (;;) await fetch(process.argv[2], {method: "POST", headers: {"content-type": "application/json"}, body}).then((reply) => reply.text(), () => {});
+  exit: 3
+  says: sent over 64 MiB
+- name: a host that floods the fuzzer's fixtures
+  run: fuzz host --adapter host.yaml
+  files: *flooding-host
   exit: 3
   says: sent over 64 MiB
 - name: a host page that spins
