@@ -98,7 +98,9 @@ impl Run {
         let report =
             std::fs::read(folder.path().join("report.json")).map(|json| serde_json::from_slice(&json).unwrap());
         // For scripts/mutants.
-        if let Some(runs) = std::env::var_os("RECORDED_RUNS").filter(|_| report.is_ok()) {
+        if let Some(runs) =
+            std::env::var_os("RECORDED_RUNS").filter(|_| report.is_ok() && folder.path().join("run.jsonl").exists())
+        {
             let kept = TempDir::new_in(runs).unwrap().keep();
             for name in ["report.json", "run.jsonl"] {
                 std::fs::copy(folder.path().join(name), kept.join(name)).unwrap();

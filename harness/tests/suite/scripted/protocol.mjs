@@ -1,6 +1,5 @@
 // A conforming MCP Apps server, written from the specifications alone. Each of its duties has a name, which `skip` turns off.
 
-import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 
 const UI = "io.modelcontextprotocol/ui";
@@ -89,7 +88,7 @@ export class Server {
     const { versions, sessions } = this.config;
     if (method === "initialize") {
       facts.apps = Boolean(params.capabilities.extensions?.[UI]);
-      const key = stream ?? (sessions ? randomUUID() : undefined);
+      const key = stream ?? (sessions ? crypto.randomUUID() : undefined);
       this.sessions.set(key, facts.apps);
       if (!stream && sessions) reply.headers["mcp-session-id"] = key;
       const protocolVersion = versions.includes(params.protocolVersion) ? params.protocolVersion : versions[0];

@@ -1,9 +1,6 @@
 // Serves the scripted server: `node server.mjs CONFIG.json [--stdio]`. HTTP has Streamable HTTP at /mcp and HTTP+SSE at /sse.
 
-import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { act } from "./acts.mjs";
@@ -55,7 +52,7 @@ async function serveHttp(request, response) {
   const open = (extra) => response.writeHead(200, { "content-type": "text/event-stream", ...extra });
   if (url.pathname === "/sse") {
     if (verb !== "GET") return response.writeHead(405).end();
-    const id = randomUUID();
+    const id = crypto.randomUUID();
     streams.set(id, open());
     if (config.preamble) response.write(`${config.preamble}\n\n`);
     return config.skip.includes("endpoint") ? response.end(": nothing\n\n") : response.write(`event: endpoint\ndata: /post?stream=${id}\n\n`);
@@ -70,7 +67,7 @@ async function serveHttp(request, response) {
     return response.writeHead(202).end("Accepted");
   }
   if (reply.resume) {
-    const id = randomUUID();
+    const id = crypto.randomUUID();
     unfinished.set(id, events(reply));
     return open(reply.headers).end(`id: ${id}\nretry: 1\ndata:\n\n`);
   }
@@ -89,6 +86,7 @@ if (process.argv.includes("--stdio")) {
     if (!reply.hang) process.stdout.write(payloads(reply).map((payload) => payload + (reply.ending ?? "\n")).join(""));
   }
 } else {
-  const listener = config.tls ? createTlsServer(config.tls, serveHttp) : createServer(serveHttp);
+  // An import would also load all that these modules load on demand, and double the start of a thousand servers.
+  const listener = process.getBuiltinModule(config.tls ? "https" : "http").createServer(config.tls ?? {}, serveHttp);
   listener.listen(Number(process.env.PORT), "127.0.0.1", () => console.error(`peer listening on port ${listener.address().port}`));
 }
