@@ -19,16 +19,12 @@ use crate::runner::policy::CallPolicy;
 use crate::runner::survey::walk;
 use crate::runner::{ServerContext, ServerSide};
 
-/// Garbage is not waited for, so the answers to this many of its last cases are still expected in the next part.
-const LATE_ANSWERS: usize = 256;
-
 pub struct Client {
     dialer: Dialer,
     connection: Connection,
     is_remote: bool,
-    /// What the checks need before each part: the greeting and the list, and then the last garbage.
+    /// What the checks need before each part: the greeting and the list.
     opening: Vec<Event>,
-    garbage: Vec<Event>,
 }
 
 impl Client {
@@ -45,7 +41,7 @@ impl Client {
         walk(&dialer, &connection, label::LIST, mcp::TOOLS, Value::Null).await?;
         connection.set_timeout(served.timeout);
         let (is_remote, opening) = (served.target.is_remote(), dialer.take_events());
-        Ok(Self { dialer, connection, is_remote, opening, garbage: Vec::new() })
+        Ok(Self { dialer, connection, is_remote, opening })
     }
 
     /// Sends `steps`, some at once, until one is lost. Gives the replies, or how many were sent before the loss was plain.
@@ -84,35 +80,23 @@ impl Client {
     }
 
     /// Judges what has happened since the last time.
-    pub async fn judge(&mut self) -> Verdict {
+    pub async fn judge(&self) -> Verdict {
         let mut events = self.dialer.take_events();
-        let mut garbage: Vec<_> = events
-            .iter()
-            .rev()
-            .filter(|event| was_sent_as(&event.fact, label::GARBAGE))
-            .take(LATE_ANSWERS)
-            .cloned()
-            .collect();
-        garbage.reverse();
-        let first = self.opening.len() + self.garbage.len();
-        events.splice(..0, self.opening.iter().cloned().chain(std::mem::replace(&mut self.garbage, garbage)));
+        events.splice(..0, self.opening.iter().cloned());
         let transcript = Transcript { header: Header::default(), events };
         // The copies of a server wait meanwhile, so each is judged on a core of its own.
-        let judging = tokio::task::spawn_blocking(move || verdict(&transcript, first));
+        let judging = tokio::task::spawn_blocking(move || verdict(&transcript));
         judging.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
 }
 
-fn was_sent_as(fact: &Fact, probe: &str) -> bool {
-    matches!(fact, Fact::Connection(ConnectionFact::Sent { cause, .. }) if cause.probe == probe)
+fn is_case(fact: &Fact) -> bool {
+    matches!(fact, Fact::Connection(ConnectionFact::Sent { cause, .. }) if [label::FUZZ, label::GARBAGE].contains(&&*cause.probe))
 }
 
-/// The events before `first` are from earlier parts.
-fn verdict(transcript: &Transcript, first: usize) -> Verdict {
-    let mut starts = starts(transcript, |fact| was_sent_as(fact, label::FUZZ) || was_sent_as(fact, label::GARBAGE));
-    starts.retain(|at| *at >= first);
+fn verdict(transcript: &Transcript) -> Verdict {
     let results = cases::checks::server::run_chosen(transcript, |id| ORACLES.contains(&id));
-    let mut verdict = Verdict::of(results, ORACLES[0], transcript, &starts);
+    let mut verdict = Verdict::of(results, ORACLES[0], transcript, &starts(transcript, is_case));
     // An odd argument may rightly draw a huge answer, so the campaign goes on and says what it could not read.
     let unread = transcript.run_facts().find_map(|fact| match fact {
         RunFact::Obstacle(obstacle) => Some(obstacle.message.clone()),

@@ -87,7 +87,7 @@ impl Rig for ServerRig {
     async fn sessions(&mut self, lane: usize, source: &mut Source, turn: &Turn) -> Result<Vec<Session>, Obstacle> {
         let is_stdio = self.transport == Transport::Stdio;
         let copies = if is_stdio { COPIES } else { 1 };
-        let mut clients = match self.running.remove(&lane) {
+        let clients = match self.running.remove(&lane) {
             Some(clients) => clients,
             None => self.connect(lane, copies).await?,
         };
@@ -116,7 +116,7 @@ impl Rig for ServerRig {
         if !goes_on {
             join_all(clients.iter().map(Client::close)).await;
         }
-        let verdicts = join_all(clients.iter_mut().map(Client::judge)).await;
+        let verdicts = join_all(clients.iter().map(Client::judge)).await;
         self.running.extend(goes_on.then_some((lane, clients)));
         Ok(sent.into_iter().zip(verdicts).map(|(sent, verdict)| Session { sent, verdict }).collect())
     }
@@ -124,7 +124,7 @@ impl Rig for ServerRig {
     async fn trial(&mut self, lane: usize, cases: &[Step]) -> Result<Verdict, Obstacle> {
         // What led to the trial may have left its mark on the servers that are running.
         self.close().await;
-        let mut client = self.connect(lane, 1).await?.remove(0);
+        let client = self.connect(lane, 1).await?.remove(0);
         // A loss is in the record, which is what is judged.
         let _ = client.send(cases, 1).await;
         client.is_there().await;
