@@ -57,6 +57,7 @@ fn moments<'a>(mount: &Mount<'a>) -> Vec<Moment<'a>> {
             b::TOOL_INPUT_PARTIAL => Some("the input was partial"),
             b::TOOL_INPUT | b::TOOL_RESULT | b::TOOL_CANCELLED if has_ended => Some("the call had already ended"),
             b::TOOL_INPUT if has_input => Some("the input came twice"),
+            b::TOOL_INPUT if params["arguments"].is_null() => Some("the input had no arguments"),
             b::TOOL_INPUT if !fits(&input, &params["arguments"]) => Some("the arguments miss the tool's inputSchema"),
             b::TOOL_RESULT if !has_input => Some("the result came before the input"),
             b::TOOL_RESULT if params["isError"] == true => Some("the result was an error"),
