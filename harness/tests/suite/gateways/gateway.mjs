@@ -57,7 +57,7 @@ async function load() {
     }
   }
   for (const id of apps.keys()) if (!found.some((app) => app.id === id)) apps.delete(id);
-  const fresh = found.filter(({ id }) => !apps.has(id)).map((app) => ({ ...app, tools: [], resources: [] }));
+  const fresh = found.filter(({ id }) => !apps.has(id) && !(is("second-not-configured") && id !== "alpha")).map((app) => ({ ...app, tools: [], resources: [] }));
   fresh.forEach((app) => apps.set(app.id, app));
   await Promise.all(fresh.map(connect));
 }
@@ -105,6 +105,7 @@ const methods = {
     const { result, error } = await ask(app, "tools/call", { ...params, name: route.tool.name });
     for (const block of result?.content ?? []) if (block.uri && !is("result-link-forgotten")) block.uri = outward(app, block.uri);
     if (is("structured-content-dropped")) delete result?.structuredContent;
+    if (is("numbers-rounded") && result?.structuredContent) result.structuredContent.rows[1] = 3;
     if (is("is-error-dropped")) delete result?.isError;
     result?.content.unshift({ type: "text", text: "Relayed." });
     return { result, error };
@@ -121,6 +122,8 @@ const methods = {
     if (!is("read-uri-forgotten")) item.uri = uri;
     item.mimeType = is("mime-parameter-rejected") ? "text/html" : item.mimeType.replace(";", "; ");
     if (is("csp-dropped")) delete item._meta.ui.csp;
+    if (is("empty-objects-dropped")) delete item._meta.ui.permissions.clipboardWrite;
+    if (is("ui-meta-only-listed")) delete item._meta;
     if (is("scripts-stripped")) item.text = item.text.replace(/<script>.*<\/script>/s, "");
     return { result: { contents: [{ ...item, text: undefined, blob: btoa(item.text) }] } };
   },

@@ -11,6 +11,7 @@
 - {fault: mime-parameter-rejected, finds: [fail resources.mime-type]}
 
 - {fault: second-hidden, finds: [fail tools.all-listed]}
+- {fault: second-not-configured, finds: []}
 - {fault: first-page-of-tools, finds: [fail tools.all-pages]}
 - {fault: no-prefix, finds: [fail tools.unique]}
 - {fault: visibility-dropped, finds: [fail tools.fields]}
@@ -18,6 +19,7 @@
 - {fault: misrouted, finds: [fail calls.routed]}
 - {fault: bare-name-guessed, finds: [warn calls.bare-name-own]}
 - {fault: structured-content-dropped, finds: [fail results.fields]}
+- {fault: numbers-rounded, finds: [fail results.fields]}
 - {fault: is-error-dropped, finds: [fail results.fields]}
 - {fault: result-link-forgotten, finds: [warn results.links]}
 - {fault: shared-uri, finds: [fail links.own-view]}
@@ -26,6 +28,8 @@
 - {fault: first-page-of-resources, finds: [warn resources.all-listed]}
 - {fault: read-uri-forgotten, finds: [warn resources.read-uri]}
 - {fault: csp-dropped, finds: [fail resources.fields]}
+- {fault: empty-objects-dropped, finds: [fail resources.fields]}
+- {fault: ui-meta-only-listed, finds: [warn resources.fields]}
 - {fault: capability-withheld, finds: [warn capabilities.upstream]}
 - {fault: scripts-stripped, only: "{links,resources,views}.*", finds: [fail views.work]}
 

@@ -204,6 +204,7 @@ export const batches = {
     { warns: "handshake.repeat", fromView: { initialize: (message, page) => void (page.memory.greeted && (message.method = "ui/again")), initialized: (_, page) => void (page.memory.greeted = true) } },
   ],
   "stuck context": [
+    { fails: "context.tool-info", toView: { initialize: ({ result }) => void (result.hostContext.toolInfo.id = {}) } },
     { warns: "error-result.delivered", toView: { "tool-result": ({ params }) => void (params.isError && delete params._meta) } },
     { warns: "theme.follows-user display.notifies-change", notes: { "context.changed": "no change" }, shipped: "theme-hardcoded", only: "layout", toView: { "context-changed": drop } },
     { warns: "size.fixed-stays", fromView: { "size-changed": ({ params }, page) => void (params.width && page.frame().style.setProperty("max-width", `${params.width}px`)) } },
