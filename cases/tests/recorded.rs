@@ -8,10 +8,10 @@ use mcp_apps_test_cases::report::Outcome;
 use mcp_apps_test_cases::{Report, judge, merge};
 use wire::Transcript;
 
-/// What the end-to-end tests pin of every run: which checks fail, warn or note.
-fn findings(report: Report) -> BTreeSet<(String, Outcome)> {
+/// What the end-to-end tests pin of every run: which checks fail, warn or note. Many cases share a run, each as a subject.
+fn findings(report: Report) -> BTreeSet<(String, String, Outcome)> {
     let found = report.results.into_iter().filter(|result| result.outcome <= Outcome::Note);
-    found.map(|result| (result.id, result.outcome)).collect()
+    found.map(|result| (result.id, result.subject, result.outcome)).collect()
 }
 
 #[test]

@@ -169,6 +169,9 @@
 
 - trips: warn context.optional-fields
   script: on.shown = () => context.safeAreaInsets.top
+- trips: warn context.optional-fields
+  says: shows no result
+  script: 'const show = on["tool-result"]; on["tool-result"] = (result) => context.safeAreaInsets && show(result)'
 - trips: warn context.merges
   patch: [["Object.assign(context, changes);", "if (Object.keys(changes).length) context = changes;"]]
 - trips: note theme.applies
