@@ -119,12 +119,17 @@ fn entrypoints_usable(server: &Server, verdicts: &mut Verdicts) {
         |tool: &Spot| tool.at("_meta").at("ui").at("entrypoints").value().as_array().cloned().unwrap_or_default();
     let launched =
         |tool: &&Spot| entrypoints(tool).iter().any(|entry| entry["type"] == "global" || entry["type"] == "thread");
-    each(verdicts, "no tool has a global or thread entrypoint", server.tools.iter().filter(launched), |tool| {
-        if !has_view(tool) {
-            return Some(tool.at("_meta").at("ui").expected("the tool has an entrypoint but no view", "a resourceUri"));
+    verdicts.not_applicable("no tool has a global or thread entrypoint");
+    for tool in server.tools.iter().filter(launched) {
+        match wire::schema::misfit(&tool["inputSchema"], &json!({})) {
+            _ if !has_view(tool) => verdicts.violated(
+                tool.at("_meta").at("ui").expected("the tool has an entrypoint but no view", "a resourceUri"),
+            ),
+            Ok(misfit) => verdicts.pass_unless(misfit.map(|(_, misfit)| {
+                let words = format!("hosts call an entrypoint with {{}}, which this tool refuses: {misfit}");
+                tool.at("inputSchema").at("required").expected(words, "no required argument")
+            })),
+            Err(why) => verdicts.not_exercised(why),
         }
-        let (_, misfit) = wire::schema::misfit(&tool["inputSchema"], &json!({})).ok()??;
-        let words = format!("hosts call an entrypoint with {{}}, which this tool refuses: {misfit}");
-        Some(tool.at("inputSchema").at("required").expected(words, "no required argument"))
-    });
+    }
 }
