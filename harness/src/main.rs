@@ -62,7 +62,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = std::panic::catch_unwind(|| {
         let cli = Cli::parse_from(arguments());
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        // The fuzzer judges on other threads, and the deepest input that we take needs the main one's stack.
+        let runtime = tokio::runtime::Builder::new_current_thread().thread_stack_size(8 << 20).enable_all().build()?;
         let outcome = runtime.block_on(dispatch(cli.command));
         // Dropping the tasks stops their child processes; a blocked read of stdin must not hold us up.
         runtime.shutdown_background();
