@@ -1,7 +1,6 @@
 //! A client of the OpenAI Chat Completions API, which most model servers speak.
 
 use anyhow::ensure;
-use reqwest::Client;
 use serde_json::{Value, json};
 use wire::framing::SseEvents;
 
@@ -33,9 +32,8 @@ impl Model {
     /// `request` lacks only `model` and `stream`. `drafting` is shown the first tool call each time it grows.
     pub(crate) async fn complete(&self, mut request: Value, drafting: impl Fn(&ToolCall)) -> anyhow::Result<Reply> {
         (request["model"], request["stream"]) = (self.name.clone().into(), true.into());
-        let is_local = self.url.parse().is_ok_and(|url| wire::mcp::is_loopback(&url));
-        let client = if is_local { Client::builder().no_proxy() } else { Client::builder() }.build()?;
-        let mut post = client.post(format!("{}/chat/completions", self.url.trim_end_matches('/')));
+        let url = format!("{}/chat/completions", self.url.trim_end_matches('/')).parse()?;
+        let mut post = crate::http::client(&url).build()?.post(url);
         if let Some(key) = &self.key {
             post = post.bearer_auth(key);
         }

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::sync::OnceLock;
 
-use reference_host::http::redirects_within;
+use reference_host::http;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, ClientBuilder, Response, redirect};
 use url::Url;
@@ -53,9 +53,8 @@ impl Endpoint {
         format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
     }
 
-    fn builder(&self) -> ClientBuilder {
-        let builder = Client::builder().user_agent(concat!("mcp-apps-test/", env!("CARGO_PKG_VERSION")));
-        if self.is_loopback() { builder.no_proxy() } else { builder }
+    fn as_ours(&self, builder: ClientBuilder) -> ClientBuilder {
+        builder.user_agent(concat!("mcp-apps-test/", env!("CARGO_PKG_VERSION"))).tls_certs_merge(self.roots.clone())
     }
 
     fn client(&self, lowercase: bool) -> reqwest::Result<&Client> {
@@ -63,13 +62,8 @@ impl Endpoint {
         if let Some(client) = slot.get() {
             return Ok(client);
         }
-        let builder = self.builder().redirect(redirects_within(&self.url));
+        let builder = self.as_ours(http::client(&self.url));
         let builder = if lowercase { builder } else { builder.http1_title_case_headers() };
-        // Loading the system's roots takes longer than a whole run over plain HTTP.
-        let builder = match self.url.scheme() {
-            "http" => builder.tls_certs_only([]),
-            _ => builder.tls_certs_merge(self.roots.clone()),
-        };
         let client = builder.build()?;
         Ok(slot.get_or_init(|| client))
     }
@@ -83,7 +77,7 @@ impl Endpoint {
         let response = request.send().await.map_err(failure)?;
         let challenge = response.headers().get("www-authenticate").and_then(|value| value.to_str().ok());
         let trusting =
-            || self.builder().redirect(redirect::Policy::none()).timeout(timeout).tls_certs_merge(self.roots.clone());
+            || self.as_ours(http::roaming_client(&self.url)).redirect(redirect::Policy::none()).timeout(timeout);
         let client = (!self.roots.is_empty()).then(|| trusting().build()).transpose().map_err(failure)?;
         let oauth = OAuth::authorize(&self.url, settings, challenge, client).await?;
         self.oauth.get_or_init(|| oauth);

@@ -13,7 +13,7 @@ use wire::framing::{self, SseEvents};
 use wire::mcp;
 
 use super::link::Link;
-use crate::http::{is_event_stream, redirects_within};
+use crate::http::{client, is_event_stream};
 use crate::lock;
 
 const SESSION: &str = "mcp-session-id";
@@ -44,14 +44,7 @@ impl Http {
         let url = url.ok_or("its `url` is not an http or https URL")?;
         let header = |(name, value)| HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
         let headers = headers.iter().map(header).collect::<Option<_>>().ok_or("one of its `headers` is malformed")?;
-        let mut builder = Client::builder().redirect(redirects_within(&url));
-        if url.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        if mcp::is_loopback(&url) {
-            builder = builder.no_proxy();
-        }
-        let client = builder.build().map_err(|_| "no HTTP client can be made")?;
+        let client = client(&url).build().map_err(|_| "no HTTP client can be made")?;
         Ok(Self { client, url, headers: Mutex::new(headers), schemas: Mutex::default() })
     }
 

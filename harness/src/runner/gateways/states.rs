@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -14,8 +14,7 @@ pub struct States {
 
 impl States {
     pub fn beside(endpoint: &Url, headers: HeaderMap, timeout: Duration) -> Option<Self> {
-        let builder = Client::builder().default_headers(headers).timeout(timeout).redirect(redirect::Policy::none());
-        let builder = if endpoint.scheme() == "http" { builder.no_proxy().tls_certs_only([]) } else { builder };
+        let builder = reference_host::http::client(endpoint).default_headers(headers).timeout(timeout);
         Some(Self { client: builder.build().ok()?, url: endpoint.join("apps").ok()? })
     }
 

@@ -51,7 +51,7 @@ impl Suite {
 
 /// Joins a host that speaks only stdio to the fixtures of a run that is under way.
 pub async fn relay_stdio(url: Url) -> anyhow::Result<()> {
-    let (client, mut lines) = (reqwest::Client::new(), BufReader::new(tokio::io::stdin()).lines());
+    let (client, mut lines) = (reference_host::http::client(&url).build()?, BufReader::new(tokio::io::stdin()).lines());
     let relay = async |line: String| client.post(url.clone()).body(line).send().await?.text().await;
     let (mut pending, mut is_open) = (FuturesUnordered::new(), true);
     loop {

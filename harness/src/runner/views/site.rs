@@ -1,11 +1,12 @@
 //! What the mounts of one view share.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
+use reqwest::redirect::Policy;
 use serde_json::Value;
 use tokio::time::Instant;
 use wire::transcript::ViewFact;
@@ -26,12 +27,11 @@ pub struct Site {
     /// Built-in scenarios mount a view many times, and its calls may have side effects. So the nth
     /// call with given arguments reaches the server once, and each mount gets that answer.
     answers: Option<RefCell<HashMap<(String, u32), Answer>>>,
-    http: OnceCell<Option<reqwest::Client>>,
 }
 
 impl Site {
     pub fn new(label: String, shares_answers: bool) -> Self {
-        let (hung, given_up, handshakes_completed, handshakes_failed, http) = Default::default();
+        let (hung, given_up, handshakes_completed, handshakes_failed) = Default::default();
         let answers = shares_answers.then(RefCell::default);
         Self {
             label,
@@ -41,7 +41,6 @@ impl Site {
             handshakes_completed,
             handshakes_failed,
             answers,
-            http,
         }
     }
 
@@ -68,19 +67,17 @@ impl Site {
         let count = made.entry(key.clone()).and_modify(|count| *count += 1).or_default();
         answers.borrow_mut().entry((key, *count)).or_insert_with(|| ask.boxed_local().shared()).clone()
     }
+}
 
-    /// A browser does not tell a page why a load failed. Asking again shows whether the origin is
-    /// down, which is not the view's fault, or the file is missing or lacks CORS, which is.
-    pub async fn refetch(&self, url: String, origin: &str, timeout: Duration) -> ViewFact {
-        let client = self
-            .http
-            .get_or_init(|| reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build().ok());
-        let response = match client {
-            Some(client) => client.get(&url).header("origin", origin).timeout(timeout).send().await.ok(),
-            None => None,
-        };
-        let allowed = response.as_ref().and_then(|response| response.headers().get("access-control-allow-origin"));
-        let allows_cors = allowed.is_some_and(|allowed| allowed == "*" || allowed == origin);
-        ViewFact::Refetched { url, status: response.map(|response| response.status().as_u16()), allows_cors }
-    }
+/// A browser does not tell a page why a load failed. Asking again shows whether the origin is
+/// down, which is not the view's fault, or the file is missing or lacks CORS, which is.
+pub async fn refetch(url: String, origin: &str, timeout: Duration) -> ViewFact {
+    let asking = async {
+        let client = reference_host::http::client(&url.parse().ok()?).redirect(Policy::none()).build().ok()?;
+        client.get(&url).header("origin", origin).timeout(timeout).send().await.ok()
+    };
+    let response = asking.await;
+    let allowed = response.as_ref().and_then(|response| response.headers().get("access-control-allow-origin"));
+    let allows_cors = allowed.is_some_and(|allowed| allowed == "*" || allowed == origin);
+    ViewFact::Refetched { url, status: response.map(|response| response.status().as_u16()), allows_cors }
 }

@@ -198,7 +198,7 @@ impl Mount<'_> {
 
     async fn refetch_failed_code(&mut self) {
         let examined = std::mem::replace(&mut self.page_events_examined, self.page_events.len());
-        let (site, settings) = (&self.around.site, &self.around.theatre.settings);
+        let settings = &self.around.theatre.settings;
         let declared = |url: &str| DomainList::Resource.admits(&self.showing.page.ui["csp"], url);
         let failed = self.page_events[examined..].iter().filter_map(|event| match event {
             PageEvent::LoadFailed { by, url } if ["script", "stylesheet"].contains(&by.as_str()) && declared(url) => {
@@ -207,7 +207,7 @@ impl Mount<'_> {
             _ => None,
         });
         let fetches = failed.take(if settings.offline { 0 } else { 8 });
-        let fetches = fetches.map(|url| site.refetch(url.clone(), self.frame.origin(), settings.timeout / 3));
+        let fetches = fetches.map(|url| super::site::refetch(url.clone(), self.frame.origin(), settings.timeout / 3));
         futures::future::join_all(fetches).await.into_iter().for_each(|fact| self.record(fact));
     }
 }
