@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use wire::Transcript;
-use wire::transcript::{Fact, Obstacle, RunFact, ViewFact};
+use wire::transcript::{Event, Fact, Obstacle, RunFact, ViewFact};
 
 use crate::report::{self, CheckResult, Outcome, Report};
 use crate::selection::{SelectionError, Selector};
@@ -29,13 +29,7 @@ pub fn judge(transcript: &Transcript) -> Result<Report, SelectionError> {
         let scenario = result.scenario.iter().flat_map(|path| ["--scenario", path]);
         result.rerun = rerun_command(&header.rerun, scenario.chain(["--only", &result.id]));
     }
-    let mut obstacles: Vec<_> = transcript
-        .run_facts()
-        .filter_map(|fact| match fact {
-            RunFact::Obstacle(obstacle) => Some(obstacle.clone()),
-            _ => None,
-        })
-        .collect();
+    let mut obstacles: Vec<_> = transcript.events.iter().filter_map(Event::obstacle).cloned().collect();
     if obstacles.is_empty() {
         // A shard that was dealt no view has left none unexercised.
         let is_dealt =

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use tokio_util::sync::CancellationToken;
+use tokio::sync::SetOnce;
 use wire::Transcript;
 use wire::limits::{Amount, Tally};
 use wire::transcript::{Event, Fact, Header, Obstacle, RunFact};
@@ -21,7 +21,7 @@ struct Log {
     /// Who sends to us unasked, and how much they have.
     tally: Option<(&'static str, Tally)>,
     /// From then on only the run's own facts are kept, so that nothing is judged by what a limit cut off.
-    halted: CancellationToken,
+    halted: Arc<SetOnce<Obstacle>>,
     halts_at_any_limit: bool,
 }
 
@@ -72,14 +72,15 @@ impl Recorder {
         let count =
             |(who, tally): &(&'static str, Tally)| Some((*who, tally.add(Amount { messages: 1, ..size() }).err()?));
         let Some((who, excess)) = self.log().tally.as_ref().and_then(count) else { return true };
-        self.past_limit(who, format!("it {excess}"));
-        self.log().halted.cancel();
+        let obstacle = self.past_limit(who, format!("it {excess}"));
+        let _ = self.log().halted.set(obstacle);
         false
     }
 
     /// Resolves when the run has to stop. Its obstacle has been recorded by then.
-    pub fn halted(&self) -> impl Future<Output = ()> + use<> {
-        self.log().halted.clone().cancelled_owned()
+    pub fn halted(&self) -> impl Future<Output = Obstacle> + use<> {
+        let halted = self.log().halted.clone();
+        async move { halted.wait().await.clone() }
     }
 
     fn log(&self) -> MutexGuard<'_, Log> {
@@ -104,21 +105,18 @@ impl Recorder {
         self.record(RunFact::Obstacle(obstacle.clone()));
         let log = self.log();
         if log.halts_at_any_limit {
-            log.halted.cancel();
+            let _ = log.halted.set(obstacle.clone());
         }
         obstacle
     }
 
     pub fn first_obstacle(&self) -> Option<Obstacle> {
-        self.log().events.iter().find_map(|event| match &event.fact {
-            Fact::Run(RunFact::Obstacle(obstacle)) => Some(obstacle.clone()),
-            _ => None,
-        })
+        self.log().events.iter().find_map(Event::obstacle).cloned()
     }
 
     fn push(&self, observer: &str, fact: Fact) {
         let mut log = self.log();
-        if log.halted.is_cancelled() && !matches!(fact, Fact::Run(_)) {
+        if log.halted.initialized() && !matches!(fact, Fact::Run(_)) {
             return;
         }
         let (seq, ms) = (log.next(observer), log.began.elapsed().as_millis() as u64);

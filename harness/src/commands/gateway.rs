@@ -91,7 +91,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     let interrupted = interrupted_run()?;
     let outcome = tokio::select! {
         outcome = run.exercise() => outcome,
-        () = halted => Ok(()),
+        _ = halted => Ok(()),
         obstacle = interrupted => Err(obstacle.into()),
     };
     run.stop().await;

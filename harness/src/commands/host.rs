@@ -95,7 +95,7 @@ pub async fn run(args: Args) -> anyhow::Result<u8> {
     };
     let outcome = tokio::select! {
         outcome = work => outcome,
-        () = recorder.halted() => Ok(()),
+        _ = recorder.halted() => Ok(()),
         obstacle = interrupted => Err(obstacle),
     };
     suite.finish().await;

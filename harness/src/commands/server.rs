@@ -129,7 +129,7 @@ pub async fn run_with(args: Args, mut scenarios: Vec<Scenario>) -> anyhow::Resul
         outcome = work => outcome,
         // The browser starts while the server is surveyed.
         () = async { run.theatres.first().await; std::future::pending().await } => unreachable!(),
-        () = recorder.halted() => Ok(()),
+        _ = recorder.halted() => Ok(()),
         obstacle = interrupted => Err(obstacle.into()),
     };
     tokio::join!(run.theatres.close(), run.dialer.close());

@@ -10,7 +10,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use wire::Transcript;
 use wire::mcp::{self, Era, Transport};
-use wire::transcript::{ConnectionFact, Event, Fact, Header, Obstacle, RunFact, label};
+use wire::transcript::{ConnectionFact, Event, Fact, Header, Obstacle, label};
 
 use super::Served;
 use super::rig::{REMOTE_PACE, Verdict, starts};
@@ -98,10 +98,7 @@ fn verdict(transcript: &Transcript) -> Verdict {
     let results = cases::checks::server::run_chosen(transcript, |id| ORACLES.contains(&id));
     let mut verdict = Verdict::of(results, ORACLES[0], transcript, &starts(transcript, is_case));
     // An odd argument may rightly draw a huge answer, so the campaign goes on and says what it could not read.
-    let unread = transcript.run_facts().find_map(|fact| match fact {
-        RunFact::Obstacle(obstacle) => Some(obstacle.message.clone()),
-        _ => None,
-    });
+    let unread = transcript.events.iter().find_map(Event::obstacle).map(|obstacle| obstacle.message.clone());
     let like = verdict.passes.iter().find(|pass| pass.id == ORACLES[0]).or(verdict.unjudged.as_ref());
     let unjudged = like.zip(unread).map(|(like, message)| CheckResult {
         outcome: Outcome::NotExercised,

@@ -154,11 +154,7 @@ impl Rig for HostRig {
     }
 
     fn flooded(&self) -> LocalBoxFuture<'static, Obstacle> {
-        let recorder = self.recorder.clone();
-        Box::pin(async move {
-            recorder.halted().await;
-            recorder.first_obstacle().expect("a halt has its obstacle")
-        })
+        Box::pin(self.recorder.halted())
     }
 
     fn scenario(&self, _: usize, cases: &[Step]) -> (Option<Value>, Vec<Step>) {

@@ -79,6 +79,10 @@ impl Event {
     pub fn place(&self) -> String {
         format!("{}, event {}", self.observer, self.seq)
     }
+
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        if let Fact::Run(RunFact::Obstacle(obstacle)) = &self.fact { Some(obstacle) } else { None }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
