@@ -47,6 +47,15 @@ fn a_permitted_tool_is_called_once_with_apps_and_once_without() {
 }
 
 #[test]
+fn an_entrypoint_whose_schema_cannot_be_evaluated_does_not_pass() {
+    let schema = json!({"type": "object", "$ref": "https://schemas.invalid/order"});
+    let link = json!({"ui": {"resourceUri": "ui://test/view.html", "entrypoints": [{"type": "global"}]}});
+    let server = Scripted::new(json!({"tools": [{"name": "order", "inputSchema": schema, "_meta": link}]}));
+    let run = server.check("stdio", &["--no-browser"]);
+    assert_eq!(run.result("server.tool.entrypoints-usable").outcome, Outcome::NotExercised);
+}
+
+#[test]
 fn by_default_only_read_only_tools_are_called() {
     let server = Scripted::new(json!({}));
     server.check("http", &["--no-browser"]);

@@ -42,6 +42,22 @@ fn a_view_calls_only_what_is_permitted_and_only_once() {
 }
 
 #[test]
+fn a_view_cannot_flood_its_server() {
+    let server = with_script(
+        r#"on.shown = () => {
+            const flood = (by, count) => { for (let n = 0; n < count; n++) request("tools/call", {name: "refresh", arguments: {by, n}}) };
+            if (context.platform === "mobile") flood("mobile", 250);
+            add("button", {textContent: "Go", onclick: () => flood("click", 1050)});
+        }"#,
+    );
+    let scenario = server.folder.path().join("click.yaml");
+    std::fs::write(&scenario, "steps: [{open: {tool: show-0}}, {click: button}]").unwrap();
+    let run = server.check("stdio", &["--only", "view.*", "--scenario", scenario.to_str().unwrap()]);
+    let calls = |by: &str| server.record("calls").iter().filter(|call| call.contains(by)).count();
+    assert_eq!((calls("mobile"), calls("click")), (200, 1000), "{}", run.output);
+}
+
+#[test]
 fn tools_that_share_a_view_share_its_mounts() {
     let tool = |number| json!({"name": format!("tool-{number}"), "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}, "_meta": {"ui": {"resourceUri": "ui://a"}}});
     let result = |structured| json!({"content": [{"type": "text", "text": "Sunny"}], "structuredContent": structured});
