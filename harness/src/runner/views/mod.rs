@@ -18,8 +18,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cases::scenario::{self, Scenario, Variables};
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use reference_host::{Document, FrameEvent, Stage};
+use tokio::task::yield_now;
 use wire::transcript::{Obstacle, RunFact};
 
 use super::survey::Survey;
@@ -141,7 +142,9 @@ impl Theatre {
                 once().await;
             }
         };
-        stream::iter((1..).zip(plays)).for_each_concurrent(CONCURRENT_MOUNTS, play).await;
+        // Mounting a large view takes a while, and the probes under way on this thread must not wait for eight.
+        let one_by_one = stream::iter((1..).zip(plays)).then(|next| yield_now().map(|()| next));
+        one_by_one.for_each_concurrent(CONCURRENT_MOUNTS, play).await;
     }
 }
 
