@@ -14,6 +14,7 @@ mod legacy;
 mod model;
 pub mod offer;
 mod page;
+mod port;
 mod process;
 pub mod registry;
 mod sandbox;
@@ -29,6 +30,7 @@ pub use frame::{Document, Frame, FrameEvent};
 pub use host::Host;
 pub use legacy::{LegacyBridge, POLICY as LEGACY_POLICY, legacy_document};
 pub use model::Model;
+pub use port::free_port;
 pub use process::{ProcessTree, end_strays};
 pub use stage::Stage;
 

@@ -1,6 +1,5 @@
 //! `gateway`: checks a gateway, with fixture servers of ours behind it.
 
-use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -173,7 +172,7 @@ impl Run<'_> {
     /// Starts the gateway if it has a URL. One that speaks stdio starts with the first connection.
     async fn launch(&mut self, setup: &Setup) -> anyhow::Result<(Dialer, Option<States>)> {
         let args = self.args;
-        let port = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
+        let port = reference_host::free_port()?.to_string();
         let fill = |text: &str| {
             setup.fill(text).replace("{port}", &port).replace("{manifests}", &setup.manifests().to_string_lossy())
         };

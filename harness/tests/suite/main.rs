@@ -9,6 +9,7 @@ mod hosts;
 mod manifests;
 mod manual;
 mod peers;
+mod programs;
 mod reports;
 mod scripted;
 mod server;

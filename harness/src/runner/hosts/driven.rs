@@ -1,15 +1,15 @@
 //! A host that an adapter drives: its process, its page and its actions.
 
 use std::collections::HashMap;
-use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cases::adapter::{Adapter, Step, StepAt, Typing, fill};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reference_host::free_port;
 use reference_server::fixtures::{Fixtures, Witness};
 use serde_json::Value;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpStream;
 use wire::transcript::Obstacle;
 
 use super::page::Page;
@@ -62,8 +62,7 @@ impl Driven {
 
     /// Starts the host and the browser side by side, and then takes `setup`.
     pub async fn start(&mut self, seen: &Witness) -> Result<(), Obstacle> {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.and_then(|listener| listener.local_addr());
-        let port = free.map_err(|error| Obstacle::new(format!("cannot find a free port: {error}")))?.port();
+        let port = free_port().map_err(|error| Obstacle::new(format!("cannot find a free port: {error}")))?;
         self.values.insert("port", port.to_string());
         let scratch = tempfile::TempDir::with_prefix("mcp-apps-test-");
         let scratch = scratch.map_err(|error| Obstacle::new(format!("cannot make a temporary folder: {error}")))?;

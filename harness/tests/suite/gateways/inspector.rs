@@ -15,7 +15,7 @@ use crate::reports::pages::in_browser;
 async fn it_shows_a_view_whose_own_call_works() {
     let (host, storage) = (Host::start(&[("a", grocery("grocery", "grocery."))], &[]), tempfile::tempdir().unwrap());
     host.logs("grocery: Loaded -> Running");
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let port = reference_host::free_port().unwrap().to_string();
     let mut command = tokio::process::Command::new(tool("bin/node"));
     command.arg(tool("node_modules/.bin/mcp-inspector")).arg("--web").stdout(Stdio::piped()).stderr(Stdio::null());
     command.env("MCP_STORAGE_DIR", storage.path()).env("HOME", storage.path()).envs([

@@ -109,22 +109,10 @@ fn a_host_that_shows_nothing_stops_the_run_with_the_likely_cause() {
 
 #[test]
 fn a_remote_driver_and_a_public_url_are_used() {
-    let mut driver = std::process::Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let port = lines
-        .find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()))
-        .unwrap();
+    let (_driver, url) = crate::programs::chromedriver();
     // Nothing else listens on this address, so its ports are free.
-    let flags = [
-        "--webdriver",
-        &format!("http://127.0.0.1:{port}"),
-        "--public-url",
-        "http://127.0.0.77:7700",
-        "--only",
-        "host.csp.image-*",
-    ];
+    let flags = ["--webdriver", &url, "--public-url", "http://127.0.0.77:7700", "--only", "host.csp.image-*"];
     let run = check(&read(REFERENCE), &flags);
-    driver.kill().and_then(|()| driver.wait()).unwrap();
     assert_eq!(run.report.count(Outcome::Pass), 2, "{}", run.output);
     assert!(std::fs::read_to_string(run.transcript()).unwrap().contains("http://127.0.0.77:7702"));
 }

@@ -1,12 +1,13 @@
 //! The reference host's page, as a person uses it.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::json;
 use url::Url;
+
+use crate::programs::{Killed, announce, chromedriver};
 
 /// `serve host`, and a browser to open it in.
 pub struct Workbench {
@@ -15,30 +16,13 @@ pub struct Workbench {
     _processes: [Killed; 2],
 }
 
-struct Killed(Child);
-
-impl Drop for Killed {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-/// Starts a program, and gives what follows `prefix` in its output.
-fn announce(command: &mut Command, prefix: &str) -> (Killed, String) {
-    let mut child = Killed(command.stdout(Stdio::piped()).spawn().unwrap());
-    let mut lines = BufReader::new(child.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-    let said = lines.find_map(|line| Some(line.split_once(prefix)?.1.to_owned())).unwrap();
-    (child, said)
-}
-
 impl Workbench {
     pub async fn start(words: &[&str]) -> Self {
         let mut serve = Command::new(env!("CARGO_BIN_EXE_mcp-apps-test"));
         let (host, address) = announce(serve.args(["serve", "host", "--port", "0"]).args(words), "http://");
-        let (driver, port) = announce(Command::new("chromedriver").arg("--port=0"), "successfully on port ");
+        let (driver, driver_url) = chromedriver();
         let args = ["--headless", "--no-sandbox", "--remote-debugging-pipe", "--window-size=1400,900"];
         let capabilities = json!({"goog:chromeOptions": {"args": args}}).as_object().cloned().unwrap();
-        let driver_url = format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
         let client =
             ClientBuilder::new(HttpConnector::new()).capabilities(capabilities).connect(&driver_url).await.unwrap();
         Self { url: format!("http://{address}").parse().unwrap(), client, _processes: [host, driver] }

@@ -1,7 +1,7 @@
 //! Runs each `mcp-apps-test` command of the README and the manual, in a folder that has what the pages take for granted.
 
 use std::io::{BufRead, BufReader};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -90,7 +90,7 @@ fn shell(line: &str, folder: &Path, port: u16) -> Command {
 }
 
 fn run(line: &str, folder: &Path) -> Result<(), String> {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = reference_host::free_port().unwrap();
     let mut line = ["3001", "8080"]
         .iter()
         .fold(line.replace("localhost", "127.0.0.1"), |line, usual| line.replace(usual, &port.to_string()));

@@ -1,11 +1,8 @@
 //! The HTML report and the grid, in Chromium.
 
-use std::process::Stdio;
-
 use fantoccini::{Client, ClientBuilder, Locator};
 use futures::FutureExt;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{Folder, one_of_each_outcome, saved};
 
@@ -14,26 +11,13 @@ async fn in_phone_browser(test: impl AsyncFnOnce(&Client)) {
 }
 
 pub async fn in_browser((width, height): (u32, u32), test: impl AsyncFnOnce(&Client)) {
-    let mut command = tokio::process::Command::new("chromedriver");
-    command.arg("--port=0").stdout(Stdio::piped()).kill_on_drop(true);
-    let mut driver = command.spawn().expect("chromedriver is missing: run scripts/setup");
-    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
-    let port = loop {
-        let line = lines.next_line().await.unwrap().expect("chromedriver did not start");
-        if let Some((_, port)) = line.split_once("successfully on port ") {
-            break port.trim_end_matches('.').to_owned();
-        }
-    };
+    let (_driver, url) = crate::programs::chromedriver();
     let is_root = std::process::Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
     let args: Vec<_> = ["--headless"].into_iter().chain(is_root.then_some("--no-sandbox")).collect();
     let phone = json!({ "deviceMetrics": { "width": width, "height": height, "touch": false } });
     let options = ("goog:chromeOptions".to_owned(), json!({ "args": args, "mobileEmulation": phone }));
     let mut builder = ClientBuilder::rustls().unwrap();
-    let browser = builder
-        .capabilities([options].into_iter().collect())
-        .connect(&format!("http://127.0.0.1:{port}"))
-        .await
-        .unwrap();
+    let browser = builder.capabilities([options].into_iter().collect()).connect(&url).await.unwrap();
 
     let outcome = std::panic::AssertUnwindSafe(test(&browser)).catch_unwind().await;
     browser.close().await.unwrap();

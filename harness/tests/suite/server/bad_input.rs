@@ -78,7 +78,8 @@ fn a_server_without_an_app() {
 
 #[test]
 fn a_url_with_a_command_starts_it_and_refuses_a_port_that_is_taken() {
-    let (server, taken) = (Scripted::new(json!({})), TcpListener::bind("127.0.0.1:0").unwrap());
+    let server = Scripted::new(json!({}));
+    let taken = TcpListener::bind(("127.0.0.1", reference_host::free_port().unwrap())).unwrap();
     let (address, command) = (taken.local_addr().unwrap(), server.command());
     let url = format!("http://{address}/mcp");
     let words: Vec<_> =
