@@ -23,7 +23,7 @@ const PAGE = `<!doctype html><meta charset="utf-8"><title>${page}</title>
 
 /** The policy that the specification builds from a resource's lists. */
 function policy(csp) {
-  const list = (key, otherwise = "") => (csp?.[key] ?? []).filter((entry) => !/[\s;,'"]/.test(entry)).join(" ") || otherwise;
+  const list = (key, otherwise = "") => [csp?.[key] ?? []].flat().filter((entry) => !/[\s;,'"]/.test(entry)).join(" ") || otherwise;
   const resources = list("resourceDomains");
   return `default-src 'none'; script-src 'self' 'unsafe-inline' ${resources}; style-src 'self' 'unsafe-inline' ${resources};
     img-src 'self' data: ${resources}; media-src 'self' data: ${resources}; font-src 'self' ${resources};

@@ -16,8 +16,9 @@ use crate::progress::Progress;
 use crate::recorder::Recorder;
 use crate::runner::hosts::Suite;
 
-/// How many bursts one mount posts. Its log has room for the answers.
-const BURSTS: usize = 24;
+/// How many bursts one mount posts. Its log has room for the answers, and a host that takes down a view after 10,000
+/// messages, as ours does, lets it finish.
+const BURSTS: usize = 36;
 const BURST: usize = 256;
 /// The cases of a session that takes them one by one.
 const SLOW_CASES: usize = 4;

@@ -114,6 +114,11 @@ impl<'r, 'a> Act<'r, 'a> {
         self.answers.get(&request.data["id"].to_string()).map_or(&[], Vec::as_slice)
     }
 
+    fn alterations(&self) -> Option<Evidence> {
+        let (event, Seen::Puppet(Puppetry::Mounting(Some(edits)))) = self.seen().next()? else { return None };
+        Some(Evidence::json(format!("the mount ({})", event.place()), edits, ""))
+    }
+
     /// Whether the host fetched what was altered. It may have kept the resource from an earlier call.
     fn took_alterations(&self) -> bool {
         let Seen::Puppet(Puppetry::Mounting(Some(edits))) = &self.facts[0].1.seen else { return true };
@@ -152,6 +157,9 @@ fn each_act(run: &Run, verdicts: &mut Verdicts, judge: fn(&Run, &Act, &mut Verdi
         match was_heard && act.seen().any(|(_, seen)| *seen == Seen::Puppet(Puppetry::Settled)) {
             true if act.took_alterations() => verdicts.pass(),
             true => verdicts.not_exercised("the host did not ask the server for what the mount alters"),
+            false if act.seen().any(|(_, seen)| matches!(seen, Seen::Puppet(Puppetry::BrokeDown(_)))) => {
+                verdicts.not_exercised("the host broke down");
+            }
             false => verdicts.not_exercised("the host answered no barrier of the view that posts the cases"),
         }
     }
@@ -163,7 +171,9 @@ fn survives_input(run: &Run, act: &Act, verdicts: &mut Verdicts) {
     for (event, seen) in act.seen() {
         if let Seen::Puppet(Puppetry::BrokeDown(what)) = seen {
             let last = act.cases().take_while(|case| case.event.seq < event.seq).last();
-            return verdicts.violated(last.map_or(what.as_str().into(), |case| case.fault("", what)));
+            // The fuzzer tells by the evidence which case to cut down.
+            let evidence = last.map(|case| case.evidence("")).or_else(|| act.alterations());
+            return verdicts.violated(evidence.into_iter().fold(Finding::new(what), Finding::evidence));
         }
     }
     // A handler that threw has not answered either, and that is one fault. One that asks for consent may be waiting.

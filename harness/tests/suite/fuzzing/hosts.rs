@@ -80,6 +80,18 @@ fn a_host_that_never_read_an_altered_resource_does_not_pass() {
 }
 
 #[test]
+fn a_crash_is_traced_to_the_mount_that_caused_it() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mount = |list| format!("  - mount: {{resource: {{set: {{/_meta/ui/csp/{list}: text}}}}}}\n");
+    std::fs::write(&file, format!("steps:\n{}{}", mount("connectDomains"), mount("frameDomains"))).unwrap();
+    let (id, scenario) = ("host.works.survives-input", file.path().to_str().unwrap());
+    let flags = ["--scenario", scenario, "--only", id, "--timeout", "15s"];
+    let run = check(&adapter("server takes a list for granted"), &flags);
+    assert_eq!(run.result(id).message, "the host crashed");
+    assert!(run.result(id).evidence.as_ref().unwrap().text.contains("connectDomains"), "{}", run.output);
+}
+
+#[test]
 fn a_host_elsewhere_is_refused_before_anything_is_opened() {
     let run = fuzz("host", &["--open", "https://chat.invalid/?server={server_url}&tool={tool}"], |_| {});
     assert!(run.code == 2 && run.output.contains("--allow-remote"), "{}", run.output);

@@ -20,6 +20,7 @@ async function page(bug) {
   if (typeof item.text !== "string") return;
 
   const domains = item._meta?.ui?.csp?.connectDomains;
+  if (bug === "server takes a list for granted") await fetch(`/origins?list=${encodeURIComponent(JSON.stringify(domains ?? []))}`).catch(() => new Promise(() => {}));
   const origins = Array.isArray(domains) ? domains.filter((entry) => /^[\w:/.*-]+$/.test(entry)).join(" ") : "";
   const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'unsafe-inline' data:; connect-src ${origins}">`;
   const frame = document.createElement("iframe");
@@ -68,4 +69,7 @@ async function page(bug) {
 }
 
 const html = `<!doctype html><meta charset="utf-8"><p></p><script>(${page})(${JSON.stringify(planted)})</script>`;
-createServer((_, response) => response.writeHead(200, { "content-type": "text/html" }).end(html)).listen(Number(port), "127.0.0.1");
+createServer((request, response) => {
+  const list = new URL(request.url, "http://127.0.0.1").searchParams.get("list");
+  response.writeHead(200, { "content-type": "text/html" }).end(list ? JSON.parse(list).join(" ") : html);
+}).listen(Number(port), "127.0.0.1");
