@@ -18,7 +18,7 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         echo "digest=$(find . -type f -not -path './.git/*' | sort | git hash-object --stdin-paths | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/mcp-apps-test
         key: mcp-apps-test-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
@@ -27,7 +27,7 @@ runs:
       run: cargo install --locked --path "$GITHUB_ACTION_PATH/harness" --root "$RUNNER_TEMP/mcp-apps-test" --target-dir "$RUNNER_TEMP/mcp-apps-test-build"
     # Saved before the check, as a job that fails would save nothing.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/mcp-apps-test
         key: ${{ steps.cache.outputs.cache-primary-key }}

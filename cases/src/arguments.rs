@@ -120,7 +120,7 @@ impl<'a> Generator<'a> {
     }
 
     fn array(&mut self, schema: &Value, depth: usize) -> Value {
-        let fixed = schema["prefixItems"].as_array().or(schema["items"].as_array()).map_or(&[][..], Vec::as_slice);
+        let fixed = schema["prefixItems"].as_array().or(schema["items"].as_array()).map_or_default(Vec::as_slice);
         // One item shows more of a view than none, but a recursive schema has to end.
         let least = schema["minItems"].as_u64().unwrap_or(0).max(fixed.len() as u64).max(u64::from(depth <= 3));
         let length = least.min(schema["maxItems"].as_u64().unwrap_or(LONGEST)) as usize;

@@ -49,7 +49,7 @@ impl Evidence {
     pub fn json(source: impl Into<String>, root: &Value, pointer: &str) -> Self {
         let mut found = pointer;
         while root.pointer(found).is_none() {
-            found = found.rsplit_once('/').map_or("", |(parent, _)| parent);
+            found = found.rsplit_once('/').map_or_default(|(parent, _)| parent);
         }
         let value = root.pointer(found).unwrap_or(root);
         let shown = clip(&if found == pointer { value.to_string() } else { outline(value) }, SHOWN_CHARACTERS);

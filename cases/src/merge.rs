@@ -112,6 +112,8 @@ fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     fn merge(names: &[&str]) -> Result<Report, String> {
@@ -130,7 +132,7 @@ mod tests {
     #[test]
     fn reads_only_reports_of_a_known_format() {
         assert!(read("\u{feff}{\"format\": 1, \"results\": []}\r\n").is_ok());
-        assert!(matches!(read(r#"{"format": 2, "results": 7}"#), Err(MergeError::Newer(2))));
-        assert!(matches!(read(r#"{"format": 1, "requirements": []}"#), Err(MergeError::Malformed(_))));
+        assert_matches!(read(r#"{"format": 2, "results": 7}"#), Err(MergeError::Newer(2)));
+        assert_matches!(read(r#"{"format": 1, "requirements": []}"#), Err(MergeError::Malformed(_)));
     }
 }

@@ -146,7 +146,7 @@ impl Report {
 
     /// The ways in which the run differs from its baseline, other than by a new finding. Each fails the run.
     pub fn baseline_faults(&self) -> Vec<Obstacle> {
-        self.baseline.as_ref().map(Comparison::faults).unwrap_or_default()
+        self.baseline.as_ref().map_or_default(Comparison::faults)
     }
 
     /// 0 passed, 1 something failed, 3 could not run. A failure already found outranks 3.

@@ -28,7 +28,7 @@ impl Selector {
             skip: compile("--skip", &selection.skip)?,
             require: compile("--require", &selection.require)?,
             profiles: selection.profiles.clone(),
-            elsewhere: selection.shard.map(ids_elsewhere).unwrap_or_default(),
+            elsewhere: selection.shard.map_or_default(ids_elsewhere),
         })
     }
 

@@ -27,14 +27,14 @@ struct Stream {
 /// The HTML standard's steps for an event stream, taken over the whole of it. Blank events are left out.
 fn by_the_standard(bytes: &[u8]) -> Stream {
     // A character for each byte, since the data need not be UTF-8.
-    let text: String = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).iter().copied().map(char::from).collect();
+    let text: String = bytes.trim_prefix(b"\xef\xbb\xbf").iter().copied().map(char::from).collect();
     let raw = |text: &str| text.chars().map(|character| character as u8).collect::<Vec<_>>();
-    let decoded = |text: &str| String::from_utf8_lossy(&raw(text)).into_owned();
+    let decoded = |text: &str| String::from_utf8_lossy_owned(raw(text));
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (mut stream, mut name, mut data, mut id) = (Stream::default(), "", Vec::new(), "");
     for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
-        let value = value.strip_prefix(' ').unwrap_or(value);
+        let value = value.trim_prefix(' ');
         match field {
             _ if line.is_empty() => {
                 stream.last_id = (!id.is_empty()).then(|| decoded(id));

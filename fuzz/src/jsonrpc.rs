@@ -53,7 +53,7 @@ fn fits_a_header(value: &str) -> bool {
 fn header_survives(text: &str) {
     let sent = mcp::header_value(text);
     assert!(fits_a_header(&sent), "{sent:?}");
-    let encoded = sent.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?="));
+    let encoded = sent.strip_circumfix("=?base64?", "?=");
     assert_eq!(
         encoded.map_or(sent.clone().into(), |encoded| BASE64_STANDARD.decode(encoded).unwrap()),
         text.as_bytes()

@@ -16,7 +16,7 @@ pub fn check(input: &[u8]) {
         assert!(other.len() == uri.len() && !apps::same_uri(&other, uri), "{uri} became {other}");
     }
 
-    let items = input["contents"].as_array().map_or(&[][..], Vec::as_slice);
+    let items = input["contents"].as_array().map_or_default(Vec::as_slice);
     let is_named = |item: &Value| item["uri"].as_str().is_some_and(|own| apps::same_uri(uri, own));
     match apps::content_index(&input, uri) {
         Some(shown) => assert_eq!(is_named(&items[shown]), items.iter().any(is_named)),
@@ -74,7 +74,7 @@ fn policy_opens_only_what_is_declared(declared: &Value) {
             "base-uri" => (Some("baseUriDomains"), &["'self'"]),
             _ => panic!("{name} was added: {policy}"),
         };
-        let entries = list.and_then(|list| declared[list].as_array()).map_or(&[][..], Vec::as_slice);
+        let entries = list.and_then(|list| declared[list].as_array()).map_or_default(Vec::as_slice);
         for source in words.filter(|source| !keywords.contains(source)) {
             assert!(!source.contains('\'') && entries.contains(&source.into()), "{name} has {source}");
         }

@@ -3,11 +3,10 @@
 
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const [page, port] = process.argv.slice(2);
-const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+const here = (name) => `${import.meta.dirname}/${name}`;
 const { outputFiles } = await build({
   entryPoints: [here(`${page}.js`)],
   bundle: true,

@@ -31,7 +31,7 @@ pub fn finding(renderer: &Renderer, result: &CheckResult, others: &[&CheckResult
     if others.len() > REPEATS_SHOWN {
         add("also in", &format!("{} more, which --verbose lists", others.len() - REPEATS_SHOWN));
     }
-    let link = result.spec.as_ref().map(|link| format!(", {link}")).unwrap_or_default();
+    let link = result.spec.as_ref().map_or_default(|link| format!(", {link}"));
     add("rule", &format!("{}{link}", result.level.name()));
     if let Some(excuse) = excuse(result) {
         add("baseline", excuse);

@@ -71,7 +71,7 @@ fn maturity(maturity: &Maturity) -> Vec<(&'static str, String)> {
         Some(MaturityLevel::Visual) => "visual (2 of 3)",
         Some(MaturityLevel::Behavioural) => "behavioural (3 of 3)",
     };
-    let limit = maturity.limit.as_ref().map(|limit| format!("; {}", printable(limit))).unwrap_or_default();
+    let limit = maturity.limit.as_ref().map_or_default(|limit| format!("; {}", printable(limit)));
     let signs = [("yes", Some(true)), ("no", Some(false))].into_iter().filter_map(|(word, present)| {
         let names: Vec<_> =
             maturity.indicators.iter().filter(|sign| sign.present == present).map(|sign| &*sign.name).collect();

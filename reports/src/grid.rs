@@ -44,7 +44,7 @@ impl Row<'_> {
     }
 
     fn statement(&self) -> &'static str {
-        catalogue::find(self.id).map_or("", |requirement| requirement.statement)
+        catalogue::find(self.id).map_or_default(|requirement| requirement.statement)
     }
 }
 

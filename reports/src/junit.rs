@@ -71,7 +71,7 @@ fn test_case(report: &Report, result: &CheckResult, name: &str, time: Duration) 
             case.set_trace(&details());
         }
         Outcome::Fail | Outcome::NotExercised | Outcome::NotApplicable => {
-            let help = result.help.as_ref().map(|help| format!("; {}", printable(help))).unwrap_or_default();
+            let help = result.help.as_ref().map_or_default(|help| format!("; {}", printable(help)));
             let kind = if result.excused.is_some() { "excused-by-baseline" } else { result.outcome.name() };
             case = TestCaseBuilder::skipped_with_cause(name, kind, &format!("{kind}: {message}{help}"));
         }

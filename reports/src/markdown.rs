@@ -34,7 +34,7 @@ pub fn markdown(report: &Report) -> String {
     let gaps = digest::gaps(report);
     if !gaps.is_empty() {
         let items = gaps.iter().take(GAPS_SHOWN).map(|gap| {
-            let help = gap.help.as_ref().map(|help| format!("\n  - help: {}", code(help))).unwrap_or_default();
+            let help = gap.help.as_ref().map_or_default(|help| format!("\n  - help: {}", code(help)));
             format!("- {}: {}{help}\n  - {}", gap.results.len(), code(&gap.reason), code(&gap.ids(6)))
         });
         let rest =

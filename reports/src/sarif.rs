@@ -60,7 +60,7 @@ fn rule(id: &str) -> Value {
 fn result(report: &Report, finding: &CheckResult, anchor: &str) -> Value {
     let file = finding.evidence.as_ref().and_then(|evidence| evidence.file.as_ref());
     let (path, line) = file.map_or((anchor, 1), |file| (&file.path, file.line.max(1)));
-    let help = finding.help.as_ref().map(|help| format!(" Fix: {help}")).unwrap_or_default();
+    let help = finding.help.as_ref().map_or_default(|help| format!(" Fix: {help}"));
     // Findings share the anchor's first line, so its hash, which GitHub would otherwise use, cannot tell them apart.
     let digest = Sha256::digest(format!("{}\n{}", finding.id, finding.subject));
     let fingerprint: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();

@@ -75,7 +75,7 @@ pub fn document(item: &Value) -> Option<String> {
 
 pub fn decode_blob(blob: &str) -> Option<String> {
     let bytes = data_url::forgiving_base64::decode_to_vec(blob.as_bytes()).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(String::from_utf8_lossy_owned(bytes))
 }
 
 /// Whether a document has an element at all, unlike a URL, a path, JSON or base64.

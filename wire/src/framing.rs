@@ -94,7 +94,7 @@ impl SseEvents {
         }
         let mut parts = line.splitn(2, |byte| *byte == b':');
         let (field, value) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-        let value = value.strip_prefix(b" ").unwrap_or(value);
+        let value = value.trim_prefix(b" ");
         let text = || String::from_utf8_lossy(value).into_owned();
         match field {
             b"data" => append(&mut self.event.data, value).and_then(|()| append(&mut self.event.data, b"\n"))?,

@@ -163,6 +163,8 @@ impl<'de> Visitor<'de> for FirstDuplicate {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
     use serde_json::json;
 
@@ -183,7 +185,7 @@ mod tests {
         let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
         assert!(parse(&nested(127)).is_ok());
         assert_eq!(parse(&nested(100_000)), Err(Unreadable::PastLimit));
-        assert!(matches!(parse("{"), Err(Unreadable::NotJson(_))));
+        assert_matches!(parse("{"), Err(Unreadable::NotJson(_)));
     }
 
     #[test]

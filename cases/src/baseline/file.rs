@@ -46,7 +46,7 @@ impl Baseline {
                 // An id under `checks` is no typo, even if another version of the catalogue wrote it.
                 if catalogue::find(&entry.id).is_none() && !baseline.checks.contains_key(&entry.id) {
                     let meant = nearest(&entry.id, catalogue::all().iter().map(|requirement| requirement.id));
-                    let hint = meant.map(|id| format!("; did you mean {id}?")).unwrap_or_default();
+                    let hint = meant.map_or_default(|id| format!("; did you mean {id}?"));
                     return refuse(referenced.line(), format!("no check is called {}{hint}", entry.id));
                 }
                 if !entry.outcome.is_finding() {

@@ -39,7 +39,7 @@ impl InputError {
     pub fn without_values(self) -> Self {
         static KEY: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^\s*(-\s+)*([A-Za-z0-9_-]+:(\s+|$))?").expect("it is valid"));
-        let key = KEY.find(&self.source_line).map_or("", |found| found.as_str());
+        let key = KEY.find(&self.source_line).map_or_default(|found| found.as_str());
         let source_line = format!("{key}{}", if key == self.source_line { "" } else { "…" });
         Self { source_line, ..self }
     }

@@ -86,7 +86,7 @@ fn settle(original: &Transcript, hidden: &mut Transcript, redactor: &Redactor) {
         let wordless = |result: CheckResult| CheckResult {
             message: match result.outcome {
                 Outcome::Pass => result.message,
-                _ => format!("the details are redacted; the rule is: {}", rule.map_or("", |rule| rule.statement)),
+                _ => format!("the details are redacted; the rule is: {}", rule.map_or_default(|rule| rule.statement)),
             },
             subject: redactor.search.hide(&result.subject).into_owned(),
             help: rule.map(|rule| rule.fix.to_owned()).filter(|_| result.outcome.is_finding()),

@@ -56,7 +56,7 @@ fn meaning(escape: &str) -> String {
     match escape.trim_start_matches('\\').trim_end_matches(';') {
         bytes if bytes.starts_with('%') => {
             let bytes: Vec<_> = bytes[1..].split('%').map(|byte| hex(&byte[byte.len() - 2..]) as u8).collect();
-            String::from_utf8_lossy(&bytes).into_owned()
+            String::from_utf8_lossy_owned(bytes)
         }
         units if units.starts_with('u') => {
             String::from_utf16_lossy(&Vec::from_iter(units[1..].split('u').map(|unit| hex(&unit[..4]) as u16)))

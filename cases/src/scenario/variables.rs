@@ -40,7 +40,7 @@ impl Variables {
     }
 
     fn fill_text(&self, text: &str) -> Value {
-        let whole = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        let whole = text.strip_circumfix('{', '}');
         if let Some(value) = whole.and_then(|name| self.get(name)) {
             return value.clone();
         }

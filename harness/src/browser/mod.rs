@@ -133,7 +133,7 @@ async fn connect(engine: Engine, url: &str, wanted: Capabilities) -> Result<Clie
     session.map_err(|error| match error {
         NewSessionError::FailedC(error) if error.is_connect() => {
             let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+            let cause = causes.last().map_or_default(ToString::to_string);
             let help = if cause.contains("certificate") { trust } else { "check that it is running, and its URL" };
             Obstacle::new(format!("cannot connect to the WebDriver server: {cause}")).help(help)
         }

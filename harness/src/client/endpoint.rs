@@ -85,7 +85,7 @@ impl Endpoint {
     }
 
     pub fn tokens(&self) -> Vec<String> {
-        self.oauth.get().map(OAuth::issued).unwrap_or_default()
+        self.oauth.get().map_or_default(OAuth::issued)
     }
 
     /// Sends a request, and records the head of its response.
@@ -124,7 +124,7 @@ impl Endpoint {
 
     pub(super) fn failure(&self, error: reqwest::Error) -> Failure {
         let (unsent, error) = (error.is_connect() || error.is_builder(), error.without_url());
-        let cause = causes(&error).last().map(ToString::to_string).unwrap_or_default();
+        let cause = causes(&error).last().map_or_default(ToString::to_string);
         if !unsent {
             return Failure::broken(Obstacle::new(format!("the connection to {} broke: {cause}", self.shown())));
         }

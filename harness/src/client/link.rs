@@ -159,7 +159,7 @@ impl Link {
         self.count(Amount { messages: 1, bytes: bytes.len() + event.len(), ..Amount::default() })?;
         let (text, flaw) = match String::from_utf8(bytes) {
             Ok(text) => (text, None),
-            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(Flaw::NotUtf8)),
+            Err(error) => (error.into_utf8_lossy(), Some(Flaw::NotUtf8)),
         };
         // A misnamed event is read all the same, so that the rest of the server can be judged.
         let messages = match rpc::parse(text.trim_start_matches('\u{feff}')) {

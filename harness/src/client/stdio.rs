@@ -115,7 +115,7 @@ async fn read(stdout: Option<ChildStdout>, link: Arc<Link>, input: Input, stop: 
         link.close(failure);
         return stop.cancel();
     }
-    let text = String::from_utf8_lossy(&lines.rest()).into_owned();
+    let text = String::from_utf8_lossy_owned(lines.rest());
     // Our own signal can cut a message short, which is no fault of the server's.
     let cut_by_us = stop.is_cancelled() && text.starts_with('{') && !text.ends_with('}');
     if !text.is_empty() && !cut_by_us {

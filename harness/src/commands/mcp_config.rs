@@ -94,7 +94,7 @@ fn value_of(variable: &str, workspace: &Path) -> anyhow::Result<String> {
         "workspaceFolder" => Some(workspace.display().to_string()),
         "userHome" => std::env::home_dir().map(|home| home.display().to_string()),
         _ if name.starts_with("input:") => bail!("${{{name}}} asks a person; use ${{env:NAME}}"),
-        _ => std::env::var(name.strip_prefix("env:").unwrap_or(name)).ok(),
+        _ => std::env::var(name.trim_prefix("env:")).ok(),
     };
     value.or(fallback.map(str::to_owned)).with_context(|| format!("${{{name}}} is not set"))
 }

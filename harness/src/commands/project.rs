@@ -66,7 +66,7 @@ pub fn apply(mut args: Args) -> anyhow::Result<Args> {
     };
     let (target, judging) = (&mut args.target, &mut args.judging);
     (target.url, target.config, target.env) = (project.url, project.config, project.env);
-    target.command = project.command.map(|TextOr(Words(words))| words).unwrap_or_default();
+    target.command = project.command.map_or_default(|TextOr(Words(words))| words);
     if !target.is_given() {
         return Err(refusal("the file names no server: give `url`, `command` or `config`"));
     }

@@ -117,7 +117,7 @@ impl TargetArgs {
         }
         if let Some(variable) = &self.bearer_env {
             let token = from_environment("--bearer-env", variable)?;
-            let token = token.strip_prefix("Bearer ").unwrap_or(&token);
+            let token = token.trim_prefix("Bearer ");
             headers.insert(AUTHORIZATION, secret_value(&format!("Bearer {token}")).context("--bearer-env")?);
         }
         Ok(headers)

@@ -97,7 +97,7 @@ impl Findings {
         let steps: String = steps.iter().map(|step| format!("  - {}\n", scenario::to_yaml(step))).collect();
         let digest: String = Sha256::digest(&steps)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
         let path = self.folder.join(format!("{id}-{digest}.yaml"));
-        let scope = scope.map(|scope| format!("scope: {scope}\n")).unwrap_or_default();
+        let scope = scope.map_or_default(|scope| format!("scope: {scope}\n"));
         let text = format!("# Found with seed {}. It trips {id}.\n{scope}steps:\n{steps}", self.seed);
         let write = || {
             std::fs::create_dir_all(&self.folder)?;

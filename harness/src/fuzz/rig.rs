@@ -86,7 +86,7 @@ impl Verdict {
     /// were not judged.
     pub fn of(results: Vec<CheckResult>, main: &str, transcript: &Transcript, starts: &[usize]) -> Self {
         let sign = |found: CheckResult| {
-            let source = found.evidence.as_ref().map_or("", |evidence| evidence.source.trim_end_matches(')'));
+            let source = found.evidence.as_ref().map_or_default(|evidence| evidence.source.trim_end_matches(')'));
             let shown = transcript.events.iter().position(|event| source.ends_with(&event.place()));
             let place = starts.binary_search(&shown.unwrap_or(usize::MAX));
             Sign { found, sent: place.err().unwrap_or(starts.len()), suspect: place.ok() }

@@ -49,7 +49,7 @@ impl<'a> ServerSide<'a> {
         let ServerContext { tools, policy, .. } = self.context;
         let tool = tools.iter().find(|tool| tool["name"] == call.tool).ok_or_else(|| {
             let meant = cases::input::nearest(&call.tool, tools.iter().filter_map(|tool| tool["name"].as_str()));
-            let hint = meant.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
+            let hint = meant.map_or_default(|name| format!("; did you mean {name}?"));
             Stop::Unmet(format!("the server lists no tool called {}{hint}", call.tool))
         })?;
         Ok((tool, call.arguments.unwrap_or_else(|| policy.arguments(tool).swap_remove(0))))
@@ -65,13 +65,13 @@ impl<'a> ServerSide<'a> {
             sleep(GRACE).await;
         };
         tokio::select! {
-            reply = self.connection.send_request(request) => Ok(reply.map(message).unwrap_or_default()),
+            reply = self.connection.send_request(request) => Ok(reply.map_or_default(message)),
             () = passed_over => Ok(Value::Null),
         }
     }
 
     pub async fn notify(&self, Notify { method, params, probe }: Notify) -> Result<Value, Stop> {
-        Ok(self.connection.notify(&probe.unwrap_or_default(), &method, params).await.map(message).unwrap_or_default())
+        Ok(self.connection.notify(&probe.unwrap_or_default(), &method, params).await.map_or_default(message))
     }
 
     pub async fn raw(&self, Raw { text, probe }: Raw) -> Result<Value, Stop> {
@@ -79,7 +79,7 @@ impl<'a> ServerSide<'a> {
         let outgoing = self.connection.outgoing(&probe.unwrap_or_default(), Method::POST, &parsed, BTreeMap::new());
         // A batch is answered as a whole, so its first id stands for it.
         let id = parsed[0].get("id").cloned();
-        Ok(self.connection.send(Outgoing { text, id, ..outgoing }).await.map(message).unwrap_or_default())
+        Ok(self.connection.send(Outgoing { text, id, ..outgoing }).await.map_or_default(message))
     }
 
     pub async fn http(&self, Http { verb, headers, probe }: Http) -> Result<Value, Stop> {

@@ -120,7 +120,7 @@ pub fn in_url(text: &str) -> Vec<String> {
 
 /// In a URL that is a whole word, or the value of `NAME=URL`.
 fn in_word(word: &str) -> Vec<String> {
-    [in_url(word), word.split_once('=').map_or(Vec::new(), |(_, value)| in_url(value))].concat()
+    [in_url(word), word.split_once('=').map_or_default(|(_, value)| in_url(value))].concat()
 }
 
 /// The strings in `value` whose keys name a credential. A bare `key` is more often that of a record.
@@ -166,7 +166,7 @@ pub fn in_command(words: &[String]) -> Vec<String> {
 
 fn in_variable(name: &str, value: &str) -> Vec<String> {
     match names_a_secret(name) && value.len() >= 8 && !value.starts_with('/') {
-        true => [value, value.strip_prefix("Bearer ").unwrap_or(value)].map(str::to_owned).into(),
+        true => [value, value.trim_prefix("Bearer ")].map(str::to_owned).into(),
         false => in_url(value),
     }
 }

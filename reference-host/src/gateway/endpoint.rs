@@ -1,7 +1,6 @@
 //! `/mcp`: Streamable HTTP, in the revisions that begin with `initialize`.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex, Weak};
 
 use axum::body::Bytes;
@@ -104,8 +103,7 @@ async fn changes(State(endpoint): State<Arc<Endpoint>>) -> Response {
         };
         Some((stream::iter(methods), changes))
     });
-    let event = |method: String| {
-        Ok::<_, Infallible>(Event::default().data(bridge::notification(&method, json!({})).to_string()))
-    };
+    let event =
+        |method: String| Ok::<_, !>(Event::default().data(bridge::notification(&method, json!({})).to_string()));
     Sse::new(changes.flatten().map(event)).keep_alive(KeepAlive::default()).into_response()
 }

@@ -196,7 +196,7 @@ async fn live(
     link: &Arc<Link>,
     changed: super::link::Changed,
     running: &tokio::sync::watch::Sender<bool>,
-) -> Result<std::convert::Infallible, String> {
+) -> Result<!, String> {
     let publish = |lists: &[Arc<[Value]>; 4]| {
         let (id, prefix) = (id.to_owned(), definition.prefix.clone());
         registry.publish(Live { id, prefix, lists: lists.clone(), link: link.clone() })

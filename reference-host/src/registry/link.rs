@@ -52,7 +52,7 @@ impl Changed {
     }
 
     fn note(&self, method: &str) {
-        let named = method.strip_prefix("notifications/").and_then(|rest| rest.strip_suffix("/list_changed"));
+        let named = method.strip_circumfix("notifications/", "/list_changed");
         if let Some(feature) = ["tools", "resources", "prompts"].into_iter().find(|known| Some(*known) == named) {
             lock(&self.0.0).insert(feature);
             self.0.1.notify_one();
@@ -184,7 +184,7 @@ impl Link {
 
     /// Takes one payload from the server. What is not JSON-RPC is passed over.
     pub fn receive(self: &Arc<Self>, payload: &[u8]) {
-        for mut message in rpc::parse(&String::from_utf8_lossy(payload)).map(rpc::unbatch).unwrap_or_default() {
+        for mut message in rpc::parse(&String::from_utf8_lossy(payload)).map_or_default(rpc::unbatch) {
             match rpc::kind(&message) {
                 Kind::Response => {
                     let member = if message.get("result").is_some() { "result" } else { "error" };

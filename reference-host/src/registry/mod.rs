@@ -241,8 +241,8 @@ impl Apps for Registry {
             id: id.clone(),
             state: format!("{:?}", entry.state),
             detail: entry.live.is_none().then(|| entry.cause.clone()),
-            prefix: entry.live.as_ref().map(|live| live.prefix.clone()).unwrap_or_default(),
-            tools: entry.live.as_ref().map(|live| live.list(mcp::TOOLS).clone()).unwrap_or_default(),
+            prefix: entry.live.as_ref().map_or_default(|live| live.prefix.clone()),
+            tools: entry.live.as_ref().map_or_default(|live| live.list(mcp::TOOLS).clone()),
         };
         self.table().apps.iter().map(app).collect()
     }

@@ -48,7 +48,7 @@ pub struct Transition {
 
 impl std::fmt::Display for Transition {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let from = self.from.map(|from| format!("{from:?} -> ")).unwrap_or_default();
+        let from = self.from.map_or_default(|from| format!("{from:?} -> "));
         let line = format!("{}: {from}{:?}: {}", self.app, self.to, self.cause);
         formatter.write_str(&line.replace(char::is_control, "\u{fffd}"))
     }

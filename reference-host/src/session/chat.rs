@@ -49,7 +49,7 @@ pub fn text_of(content: &Value) -> String {
 }
 
 pub fn context_text(update: &Value) -> String {
-    let structured = update.get("structuredContent").map(Value::to_string).unwrap_or_default();
+    let structured = update.get("structuredContent").map_or_default(Value::to_string);
     format!("{}\n{structured}", text_of(&update["content"])).trim().to_owned()
 }
 

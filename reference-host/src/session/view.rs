@@ -75,7 +75,7 @@ impl Session {
         let document =
             Document { html, policy: policy.clone(), site: &site, name: &name, width: 720.0, height: START_HEIGHT };
         let frame = self.page.mount(document, &ui["permissions"]);
-        let tools = self.app(&call.app).map(|app| app.tools).unwrap_or_default();
+        let tools = self.app(&call.app).map_or_default(|app| app.tools);
         let protocol = match legacy {
             Some(resource) => Protocol::Legacy(LegacyBridge::new(resource, tools)),
             None => {

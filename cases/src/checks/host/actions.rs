@@ -132,7 +132,7 @@ pub const CHECKS: &[Row] = &[
             run.in_step("download").find_map(|seen| if let Seen::Download { name } = seen { Some(name) } else { None });
         reached(v, name.is_some(), needs_approval("no download began"))?;
         require(v, name? == "probe-report.txt", || {
-            format!("file:///reports/probe-report.txt was saved as {}", name.map_or("", String::as_str))
+            format!("file:///reports/probe-report.txt was saved as {}", name.map_or_default(String::as_str))
         })
     }),
     ("host.state.advertised-together", Done(&[Plain]), |_, plain, v| {

@@ -111,7 +111,7 @@ impl<'r, 'a> Act<'r, 'a> {
     }
 
     fn answers_to(&self, request: Message) -> &[Message<'a>] {
-        self.answers.get(&request.data["id"].to_string()).map_or(&[], Vec::as_slice)
+        self.answers.get(&request.data["id"].to_string()).map_or_default(Vec::as_slice)
     }
 
     fn alterations(&self) -> Option<Evidence> {

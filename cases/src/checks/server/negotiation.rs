@@ -113,7 +113,7 @@ fn text_only(server: &Server, verdicts: &mut Verdicts) {
     verdicts.not_applicable("no tool with a view is offered to the model of a client without Apps");
     for tool in server.tools.iter().filter(|tool| has_view(tool) && apps::visible_to(tool, Audience::Model)) {
         let name = tool_name(tool);
-        let calls = without.get(name).map_or(&[][..], Vec::as_slice);
+        let calls = without.get(name).map_or_default(Vec::as_slice);
         let works_with_apps =
             with_apps.get(name).is_some_and(|calls| calls.iter().any(|call| call.success().is_some()));
         let successes: Vec<_> = calls.iter().filter_map(|call| call.success()).collect();

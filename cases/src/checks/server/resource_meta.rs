@@ -131,8 +131,8 @@ fn origin_fault(entry: &str) -> Option<&'static str> {
     let Some((scheme, rest)) = entry.split_once("://") else {
         return Some(if entry == "*" || entry.ends_with(':') { "names no host" } else { "has no scheme" });
     };
-    let authority = rest.strip_suffix('/').unwrap_or(rest);
-    let host = authority.strip_prefix("*.").unwrap_or(authority).trim_end_matches(":*");
+    let authority = rest.trim_suffix('/');
+    let host = authority.trim_prefix("*.").trim_end_matches(":*");
     match () {
         () if authority.contains(['/', '?', '#', '@']) => Some("has more than a scheme, host and port"),
         () if host.contains('*') => Some("has a wildcard that is not a leading label"),

@@ -137,7 +137,7 @@ impl<'t> Session<'t> {
                 if let Some(at) = exchange {
                     self.exchanges[at].body.get_or_insert(text);
                 }
-                let parsed = rpc::parse(text.trim_start_matches('\u{feff}')).map(rpc::unbatch).unwrap_or_default();
+                let parsed = rpc::parse(text.trim_start_matches('\u{feff}')).map_or_default(rpc::unbatch);
                 let messages = parsed.into_iter().map(Rc::new).collect();
                 self.payloads.push(Payload { event, text, name: name.as_deref(), flaw: *flaw, exchange, messages });
             }

@@ -2,7 +2,6 @@
 //!
 //! It lives in our own process. Over stdio, the gateway's child process only relays to it, and ends when it crashes.
 
-use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
@@ -171,7 +170,7 @@ async fn get(State(core): State<Arc<Core>>) -> Response {
     };
     let opening = futures::stream::iter([Event::default().comment("open")]);
     let events = opening.chain(futures::stream::once(changed)).chain(futures::stream::pending());
-    Sse::new(events.map(Ok::<_, Infallible>)).into_response()
+    Sse::new(events.map(Ok::<_, !>)).into_response()
 }
 
 impl Core {

@@ -150,7 +150,10 @@ impl Mount<'_> {
         };
         match timeout(HEAD_START, listening).await {
             Ok(outcome) => outcome,
-            Err(_) => Ok(Some(self.wait(None, patience, |mount, _| came(mount)).await?).filter(|_| !came(self))),
+            Err(_) => {
+                let waited = self.wait(None, patience, |mount, _| came(mount)).await?;
+                Ok((!came(self)).then_some(waited))
+            }
         }
     }
 

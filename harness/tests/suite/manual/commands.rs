@@ -118,11 +118,10 @@ fn run(line: &str, folder: &Path) -> Result<(), String> {
         line.starts_with("mcp-apps-test serve ") || line.contains("--manual") || line.contains("--fixture-port");
     if !waits || line.ends_with("serve server --stdio") {
         let output = shell(&line, folder, port).stdin(Stdio::null()).output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let said = String::from_utf8_lossy_owned([output.stdout, output.stderr].concat());
         // Other people's gateways have faults, and our own test server is not made to stand fuzzing.
         let may_fail = ["fastmcp", "my-gateway", "fuzz server"].iter().any(|name| line.contains(name));
         return (output.status.success() || (may_fail && output.status.code() == Some(1)))
-            .then_some(())
             .ok_or(format!("{line}\n{said}"));
     }
     // The default ports may be taken on a developer's machine.
@@ -137,7 +136,6 @@ fn run(line: &str, folder: &Path) -> Result<(), String> {
     );
     let mut said = BufReader::new(group.0.stdout.take().unwrap()).lines().map_while(Result::ok);
     said.any(|said| said.contains("http://127.0.0.1:") && !said.starts_with("error"))
-        .then_some(())
         .ok_or(format!("{line} printed no URL"))
 }
 

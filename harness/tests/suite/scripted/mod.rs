@@ -106,7 +106,7 @@ impl Run {
                 std::fs::copy(folder.path().join(name), kept.join(name)).unwrap();
             }
         }
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let text = String::from_utf8_lossy_owned([output.stdout, output.stderr].concat());
         Self { code: output.status.code().unwrap(), output: text, report: report.unwrap_or_default(), folder }
     }
 

@@ -86,7 +86,7 @@ fn each_mutant_trips_its_check_and_nothing_unrelated() {
             && case.says.as_ref().is_none_or(|words| shown.as_ref().is_some_and(|shown| shown.contains(words)))
             && (run.code == 1) == expected.iter().any(|finding| finding.starts_with("fail"));
         let name = case.shipped.as_ref().unwrap_or(&case.trips);
-        sound.then_some(()).ok_or_else(|| {
+        sound.ok_or_else(|| {
             format!("{name}: exit {}, {:?}, {shown:?}, {:?}", run.code, run.findings(), run.report.obstacles)
         })
     });
@@ -117,8 +117,6 @@ fn unusual_but_legal_servers_get_no_finding() {
         let run = case.run(transport);
         let sound =
             run.code == 0 && run.findings().is_empty() && run.result("server.resource.exists").outcome == Outcome::Pass;
-        sound
-            .then_some(())
-            .ok_or_else(|| format!("{} over {transport}: {:?} {:?}", case.trips, run.findings(), run.report.obstacles))
+        sound.ok_or_else(|| format!("{} over {transport}: {:?} {:?}", case.trips, run.findings(), run.report.obstacles))
     });
 }

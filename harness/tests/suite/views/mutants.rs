@@ -40,7 +40,7 @@ fn judge_all(cases: &[Case], browser: &str, complaint: impl Fn(&Case, &[&CheckRe
                 format!(
                     "{} ({}): {why}{}",
                     case.trips,
-                    case.shipped.as_ref().or(case.says.as_ref()).map_or("", String::as_str),
+                    case.shipped.as_ref().or(case.says.as_ref()).map_or_default(String::as_str),
                     told.concat()
                 )
             })
