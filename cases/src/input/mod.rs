@@ -152,8 +152,11 @@ pub fn to_yaml(value: &serde_json::Value) -> String {
     let is_special =
         |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let escape = |c: char| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    let yaml: String = value.to_string().chars().map(escape).collect();
+    let mut yaml: String = value.to_string().chars().map(escape).collect();
     // A real tab after `C:` must not be refused as a slip when it is read back.
     let disguise = |path: &regex::Captures| path[0].replace(':', r"\u003a").replace('.', r"\u002e");
-    slips::WINDOWS_PATH.replace_all(&yaml, disguise).into_owned()
+    while slips::WINDOWS_PATH.is_match(&yaml) {
+        yaml = slips::WINDOWS_PATH.replace_all(&yaml, disguise).into_owned();
+    }
+    yaml
 }

@@ -14,10 +14,13 @@ const ESCAPED_PATH: &str =
     r"in double quotes, YAML reads \n as a new line, \t as a tab and so on; put a Windows path in single quotes";
 
 /// In double-quoted source, a Windows path whose backslashes all happen to be escapes. `"Q:\nwhy"` is honest, so `\n`
-/// counts only after a usual drive, or before a file's name.
+/// counts only after a usual drive, or before a file's name. A path with no drive or dot is known by its extension.
 pub(super) static WINDOWS_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    let forms =
-        [r#""[CDEc]:\\n[a-z]"#, r#"["\s=]([A-Za-z]:|\.\.?)(\\n[\w.-]+)*\\([abefrtv0LNP_]\w|n[a-z][\w-]*\.[a-z]{2})"#];
+    let forms = [
+        r#""[CDEc]:\\n[a-z]"#,
+        r#"["\s=]([A-Za-z]:|\.\.?)(\\n[\w.-]+)*\\([abefrtv0LNP_]\w|n[a-z][\w-]*\.[a-z]{2})"#,
+        r"\w(\\[abefrtv][\w.-]+)+\.([cm]?[jt]s|py|exe|cmd|bat|json|ya?ml|pem)\b",
+    ];
     Regex::new(&forms.join("|")).expect("it is valid")
 });
 

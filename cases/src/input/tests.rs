@@ -72,8 +72,9 @@ fn a_line_may_end_in_any_way() {
 
 #[test]
 fn a_windows_path_in_double_quotes_is_refused() {
-    for path in [r"C:\new\tools", r"C:\new folder", r"x:\bin", r"Z:\node.exe", r"node ..\build\app.js", r"--dir=.\tmp"]
-    {
+    let rooted =
+        [r"C:\new\tools", r"C:\new folder", r"x:\bin", r"Z:\node.exe", r"node ..\build\app.js", r"--dir=.\tmp"];
+    for path in rooted.into_iter().chain([r"dist\build.js", r"python src\tools\app.py"]) {
         assert_refused(read(&format!("\u{feff}a: é\r\nb: [\"{path}\"]\r\n")), 2, "Windows path in single quotes");
         assert_eq!(read(&format!("'{path}'")).unwrap(), path);
         assert_eq!(read(&json!(path).to_string()).unwrap(), path);
@@ -92,7 +93,7 @@ fn an_honest_escape_is_read() {
 
 #[test]
 fn what_we_write_is_never_taken_for_a_slip() {
-    let value = json!({"C:\new": ["C:\new\tools", "a ..\tmp x:\tab", "Z:\node.exe"]});
+    let value = json!({"C:\new": ["C:\new\tools", "a ..\tmp x:\tab", "Z:\node.exe", "C:\tx\ty.js", "a\tb.json"]});
     assert_eq!(read(&to_yaml(&value)).unwrap(), value);
 }
 
